@@ -1,0 +1,1 @@
+"""The types through which the stages meet. docs/inputs.md settles their conventions."""

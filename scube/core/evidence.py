@@ -1,0 +1,19 @@
+"""What perception concludes about each pixel of each photo."""
+
+from dataclasses import dataclass
+
+from jaxtyping import Float, UInt8
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class ViewEvidence:
+    """Maps at the working size of one view."""
+
+    depth_m: Float[Tensor, "height width"]  # z-depth of the likeliest surface; finite under the sky too.
+    depth_spread: Float[Tensor, "height width"]  # Standard deviation of log depth: 0.2 is about 20%.
+    labels: UInt8[Tensor, "height width"]  # The surface's `Label`; SKY where `sky` is over one half.
+    sky: Float[Tensor, "height width"]  # The matte: the share of the pixel that is sky.
+
+
+Evidence = tuple[ViewEvidence, ...]

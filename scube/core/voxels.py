@@ -1,0 +1,32 @@
+"""The sparse labelled grid of surfaces."""
+
+from dataclasses import dataclass
+
+from jaxtyping import Bool, Float, Int16, UInt8
+from torch import Tensor
+
+FINE_VOXEL_M = 0.1
+GRID_SHAPE = (1024, 1024, 512)  # In fine voxels: 102.4 m square and 51.2 m high, as in the paper.
+
+
+@dataclass(frozen=True, eq=False)
+class VoxelGrid:
+    """Occupied voxels, aligned with the scene frame."""
+
+    origin_m: Float[Tensor, "3"]  # The grid's least corner.
+    indices: Int16[Tensor, "voxel 3"]  # Each voxel's least corner, in fine voxels from the origin.
+    spans: UInt8[Tensor, " voxel"]  # Each voxel's edge, in fine voxels.
+    labels: UInt8[Tensor, " voxel"]
+    colors: UInt8[Tensor, "voxel 3"]
+    seen: Bool[Tensor, " voxel"]  # Shown by a photo, not imagined.
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def sizes_m(self) -> Float[Tensor, " voxel"]:
+        return self.spans * FINE_VOXEL_M
+
+    @property
+    def centers_m(self) -> Float[Tensor, "voxel 3"]:
+        return self.origin_m + self.indices * FINE_VOXEL_M + self.sizes_m[:, None] / 2
