@@ -1,0 +1,1 @@
+"""Photos, folders, zips and transforms.json become undistorted views with pinhole cameras."""
