@@ -1,0 +1,1 @@
+"""The Numba rasteriser: project Gaussians to splats, sort the splats into tiles, blend each tile."""

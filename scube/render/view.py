@@ -1,0 +1,85 @@
+"""A finished picture of a scene: its Gaussians in front of its sky.
+
+The midground and the sky are right only from near the ground, and streak when seen from the air. So as
+the camera rises above the photos, the midground fades out and the sky fades to a plain backdrop.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float, UInt8
+from torch import Tensor
+
+from scube.core.camera import Camera
+from scube.core.scene import SceneData
+from scube.core.sky import Sky
+from scube.render.rasterize import rasterize, renderer_name
+
+# Heights above the highest input camera. The browser viewer follows the same rule.
+FADE_START_M = 4.0
+FADE_END_M = 16.0
+BACKDROP_SRGB = (0.11, 0.13, 0.16)
+
+SURFACE_ALPHA = 0.5  # A pixel with less cover than this shows the sky, and has no depth.
+SKY_LOOKUPS_PER_TEXEL = 1.5  # Enough that enlarging the lookups adds little blur to the panorama.
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What a camera sees, on the device that drew it."""
+
+    image: Float[Tensor, "height width 3"]  # sRGB from 0 to 1.
+    depth_m: Float[Tensor, "height width"]  # z-depth; inf for the sky.
+    alpha: Float[Tensor, "height width"]
+
+    def pixels(self) -> UInt8[Tensor, "height width 3"]:
+        """The image in bytes, on the CPU."""
+        return (self.image * 255).round_().byte().contiguous().cpu()
+
+
+class SceneRenderer:
+    """Draws one scene from many cameras. The scene moves to the GPU once, if gsplat works there."""
+
+    def __init__(self, scene: SceneData, device: torch.device | str = "cpu") -> None:
+        self._device = torch.device(device if renderer_name(device) == "gsplat" else "cpu")
+        self._gaussians = scene.gaussians.to(self._device)
+        self._sky = Sky(scene.sky.panorama.to(self._device))
+        self._photo_height_m = max(float(view.camera.position[2]) for view in scene.capture.views)
+
+    def render(self, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
+        """The view from a camera. With a row of `scene.exposures`, it is as bright as that photo."""
+        fade = smoothstep(FADE_START_M, FADE_END_M, float(camera.position[2]) - self._photo_height_m)
+        gaussians = self._gaussians
+        if fade > 0:
+            gaussians = replace(gaussians, opacities=gaussians.opacities * (1 - fade * gaussians.midground))
+        drawn = rasterize(gaussians, camera)
+
+        background = torch.tensor(BACKDROP_SRGB, device=self._device)
+        if fade < 1:
+            background = torch.lerp(self._sky_colors(camera), background, fade)
+        image = torch.addcmul(drawn.color, (1 - drawn.alpha)[..., None], background)
+        if exposure is not None:
+            image = image * exposure.to(self._device)
+        depth_m = torch.where(drawn.alpha < SURFACE_ALPHA, torch.inf, drawn.depth_m / drawn.alpha)
+        return Frame(image.clamp(0, 1), depth_m, drawn.alpha)
+
+    def _sky_colors(self, camera: Camera) -> Float[Tensor, "height width 3"]:
+        """The sky behind each pixel, looked up no more finely than the panorama can answer."""
+        texels_per_radian = len(self._sky.panorama) / math.pi
+        shrink = min(1.0, SKY_LOOKUPS_PER_TEXEL * texels_per_radian / camera.fx)
+        coarse = camera.resized(math.ceil(camera.width * shrink), math.ceil(camera.height * shrink))
+        colors = self._sky.colors(coarse.to(self._device).rays()).permute(2, 0, 1)[None]
+        return F.interpolate(colors, (camera.height, camera.width), mode="bilinear")[0].permute(1, 2, 0)
+
+
+def render_view(scene: SceneData, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
+    """One view, drawn on the CPU."""
+    return SceneRenderer(scene).render(camera, exposure)
+
+
+def smoothstep(start: float, end: float, value: float) -> float:
+    """0 up to `start` and 1 from `end`, with an S-curve between, as in GLSL."""
+    share = min(max((value - start) / (end - start), 0.0), 1.0)
+    return share * share * (3 - 2 * share)
