@@ -27,7 +27,6 @@ class FocalSource(Enum):
 
     CALIBRATION = "calibration"
     USER = "user"
-    RIG = "rig"
     EXIF = "exif"
     DEFAULT = "default"
 
