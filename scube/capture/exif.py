@@ -7,7 +7,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
-_MILLIMETRES_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # By FocalPlaneResolutionUnit.
+_MILLIMETRES_PER_UNIT: dict[float, float] = {2: 25.4, 3: 10.0, 4: 1.0}  # By FocalPlaneResolutionUnit.
 _INCH = 2
 # Focal lengths over the long side. Outside these, a tag is a placeholder and not a lens.
 _LENS_RANGE = (0.2, 12)
@@ -30,7 +30,7 @@ def _from_equivalent(tags: dict[int, float], size: tuple[int, int]) -> float:
 def _from_sensor(tags: dict[int, float], size: tuple[int, int]) -> float:
     """From the lens and the sensor's pixel pitch, if the photo still has the shape that they describe."""
     short_side, long_side = sorted((tags.get(Base.ExifImageWidth, 0), tags.get(Base.ExifImageHeight, 0)))
-    unit_mm = _MILLIMETRES_PER_UNIT.get(int(tags.get(Base.FocalPlaneResolutionUnit, _INCH)))
+    unit_mm = _MILLIMETRES_PER_UNIT.get(tags.get(Base.FocalPlaneResolutionUnit, _INCH))
     if not (
         unit_mm and long_side and math.isclose(short_side / long_side, min(size) / max(size), rel_tol=0.01)
     ):

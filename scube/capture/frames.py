@@ -11,13 +11,14 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from torch import Tensor
 
 from scube.capture.lens import Lens
-from scube.capture.options import MAX_JSON_BYTES
+from scube.capture.options import MAX_FRAMES, MAX_JSON_BYTES
 from scube.core.camera import Camera
 from scube.core.errors import ScubeError
 
 IDENTITY = torch.eye(4, dtype=torch.float64)
 _MILLIMETRE_M = 0.001
 _OPENGL_TO_OPENCV = torch.tensor([1, -1, -1, 1])  # The signs of a pose's columns.
+_LARGEST_COORDINATE = 1e12  # Past any map's, even in millimetres.
 _RIGID_TOLERANCE = 0.02  # Passes rotations that were typed with two decimals.
 
 
@@ -77,6 +78,8 @@ def read_frames(path: Path) -> list[Frame]:
         raise ScubeError(f"{path.name} is not a transforms.json with a list of frames.") from error
     except (ValueError, RecursionError) as error:
         raise ScubeError(f"{path.name} is not valid JSON ({error}).") from error
+    if len(file.frames) > MAX_FRAMES:
+        raise ScubeError(f"{path.name} has over {MAX_FRAMES:,} frames; keep fewer in it.")
     shared = _known_fields(dict(file))
     return [
         _frame(shared | _known_fields(entry), f"Frame {number} of {path.name}")
@@ -106,8 +109,8 @@ def rigid_pose(frame: Frame) -> Float64[Tensor, "4 4"]:
     if pose is None:
         raise ScubeError(f"{frame.name} has no transform_matrix; give it a pose.")
     subject = f"The pose of {frame.name}"
-    if not pose.isfinite().all():
-        raise ScubeError(f"{subject} holds NaN or infinity; correct its transform_matrix.")
+    if not (pose.abs() < _LARGEST_COORDINATE).all():
+        raise ScubeError(f"{subject} holds NaN or a huge number; correct its transform_matrix.")
     left, stretch, right = torch.linalg.svd(pose[:3, :3])
     if stretch[2] <= stretch[0] * (1 - _RIGID_TOLERANCE):
         raise ScubeError(f"{subject} is singular or skewed; its transform_matrix must hold a rotation.")

@@ -48,14 +48,14 @@ def read_photo(path: Path, name: str, max_side: int) -> Photo:
         if min(width, height) < MIN_SIDE or min(size) < 1:
             raise ScubeError(f"{name} is tiny or too thin ({width}x{height} pixels); use a larger photo.")
         exif = image.getexif()
-        turned = exif.get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
         focal = relative_focal(exif, (width, height))
-        small = ImageOps.exif_transpose(_decode(image, size))
+        small = _upright(_decode(image, size), orientation)
     alpha = small.getchannel("A") if small.has_transparency_data else Image.new("L", small.size, 255)
     return Photo(
         pixels=np.array(_to_srgb(small)),
         opaque=np.asarray(alpha) >= _HALF_OPAQUE,
-        full_size=(height, width) if turned else (width, height),
+        full_size=(height, width) if orientation in _QUARTER_TURNS else (width, height),
         relative_focal=focal,
     )
 
@@ -64,8 +64,8 @@ def read_mask(path: Path, name: str, photo: Photo) -> Bool[np.ndarray, "height w
     """False where the mask is black, at the photo's working size."""
     with _opened(path, name) as image:
         levels = _fit(image, name, photo)
-    # Masks come as 0 and 1, as 0 and 255, and with JPEG noise round either level.
-    return levels > levels.max() // 2
+    # Masks come as 0 and 1, as 0 and 255, and with JPEG noise on the black.
+    return levels > levels.max() // 8
 
 
 def read_depth(path: Path, name: str, photo: Photo) -> Int32[np.ndarray, "height width"]:
@@ -107,12 +107,27 @@ def _decode(image: Image.Image, size: Size) -> Image.Image:
     """The image in 8 bits a channel at `size`. A JPEG is decoded no larger than that needs."""
     _, extent = image.draft(None, size) or (None, None)
     if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda level: level / 257).convert("L")
+        image = _to_eight_bits(image)
     if image.has_transparency_data:
         image = image.convert("RGBA")
     elif image.mode not in ("RGB", "L", "CMYK"):
         image = image.convert("RGB")
     return image.resize(size, Image.Resampling.BICUBIC, box=extent, reducing_gap=3)
+
+
+def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    image.info.pop("exif", None)  # Pillow would write every tag back, and fails on malformed ones.
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    return ImageOps.exif_transpose(image)
+
+
+def _to_eight_bits(grey: Image.Image) -> Image.Image:
+    """Sensors store 10 or 12 bits in 16-bit files, so keep the top eight of the bits in use."""
+    levels = np.asarray(grey)
+    spare_bits = max(0, int(levels.max()).bit_length() - 8)
+    narrow = Image.fromarray((levels >> spare_bits).astype(np.uint8))
+    narrow.info = grey.info
+    return narrow
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

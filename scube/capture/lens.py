@@ -1,17 +1,19 @@
 """A lens as transforms.json describes it, and the removal of its distortion."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
 import torch
 from jaxtyping import Float
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field
 
 from scube.capture.images import Size
 from scube.core.camera import Camera
 from scube.core.errors import ScubeError
+
+_Side = Annotated[int, Field(gt=0, le=65_535)]  # The longest that a JPEG can be.
 
 
 class Lens(BaseModel, frozen=True):
@@ -21,8 +23,8 @@ class Lens(BaseModel, frozen=True):
         "OPENCV", "OPENCV_FISHEYE", "FULL_OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "RADIAL", "SIMPLE_RADIAL"
     ] = "OPENCV"
     is_fisheye: bool = False  # instant-ngp's way to say OPENCV_FISHEYE.
-    w: PositiveInt | None = None
-    h: PositiveInt | None = None
+    w: _Side | None = None
+    h: _Side | None = None
     fl_x: float | None = None
     fl_y: float | None = None
     cx: float | None = None

@@ -8,7 +8,8 @@ from scube.core.errors import ScubeError
 MAX_PHOTOS = 120
 MAX_PIXELS = 250_000_000  # A 200-megapixel phone photo passes.
 MIN_SIDE = 32  # Barely two patches of the image encoder.
-MAX_JSON_BYTES = 64_000_000
+MAX_JSON_BYTES = 32_000_000
+MAX_FRAMES = 20_000  # In one transforms.json, of which a scene may use a few.
 MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_ZIP_ENTRIES = 20_000
 
