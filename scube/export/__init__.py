@@ -1,0 +1,1 @@
+"""The files of a result folder. docs/outputs.md describes them."""

@@ -1,0 +1,77 @@
+"""The result folder: every file of it, written as a whole or not at all."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PIL import Image
+
+from scube.core.errors import ScubeError
+from scube.core.scene import SceneData
+from scube.export.report import is_report, write_report
+from scube.export.scene_file import is_scene_file, save_scene
+from scube.export.splats import exported_gaussians, write_splat_ply, write_spz
+from scube.export.staging import staged
+from scube.export.world import write_cameras, write_voxels
+
+SCENE_FILE = "scene.safetensors"
+PLY_FILE = "scene.ply"
+SPZ_FILE = "scene.spz"
+VIDEO_FILE = "birds_eye.mp4"
+VOXELS_FILE = "voxels.ply"
+SKY_FILE = "sky.png"
+CAMERAS_FILE = "cameras.json"
+REPORT_FILE = "report.json"
+RESULT_FILES = (SCENE_FILE, PLY_FILE, SPZ_FILE, VIDEO_FILE, VOXELS_FILE, SKY_FILE, CAMERAS_FILE, REPORT_FILE)
+
+
+def write_result(
+    scene: SceneData,
+    folder: Path,
+    *,
+    renderer: str,
+    sky: bool = True,
+    write_video: Callable[[Path], None] | None = None,
+) -> None:
+    """Write the result, and replace an earlier one only once this one is whole.
+
+    Without `sky`, the splat files hold neither dome nor midground. `write_video` is given the path at
+    which to make the video.
+    """
+    check_writable(folder)
+    gaussians = exported_gaussians(scene, sky)
+    with _explained(folder), staged(folder.resolve(), RESULT_FILES) as staging, ThreadPoolExecutor() as pool:
+        spz = pool.submit(write_spz, gaussians, staging / SPZ_FILE)  # It takes as long as all the rest.
+        save_scene(scene, staging / SCENE_FILE)
+        write_splat_ply(gaussians, staging / PLY_FILE)
+        write_voxels(scene, staging / VOXELS_FILE)
+        Image.fromarray(scene.sky.panorama.numpy()).save(staging / SKY_FILE, compress_level=1)
+        write_cameras(scene.capture, staging / CAMERAS_FILE)
+        write_report(scene, renderer, staging / REPORT_FILE)
+        spz.result()
+        if write_video is not None:
+            write_video(staging / VIDEO_FILE)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that cannot be written, or where the result would replace a file of the user's."""
+    with _explained(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise ScubeError(f"{nearest} is a file, so the result cannot go into {folder}.")
+        tempfile.TemporaryFile(dir=nearest).close()
+        holds_result = is_scene_file(folder / SCENE_FILE) or is_report(folder / REPORT_FILE)
+        for path in (folder / name for name in RESULT_FILES):
+            if path.is_dir() or (os.path.lexists(path) and not holds_result):
+                raise ScubeError(f"{path} is not from an earlier result; move it or choose another folder.")
+
+
+@contextlib.contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ScubeError(f"The result cannot be written to {folder} ({error.strerror or error}).") from error

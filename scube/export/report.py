@@ -1,0 +1,30 @@
+"""`report.json`: what was assumed, what was made, and how."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from scube.core.scene import SceneData
+
+GENERATOR = "scube"
+
+
+def write_report(scene: SceneData, renderer: str, path: Path) -> None:
+    """Write the report. `renderer` names the rasteriser that was used."""
+    content = {
+        "generator": GENERATOR,
+        "assumptions": scene.capture.assumptions,
+        "gaussians": len(scene.gaussians),
+        "voxels": len(scene.voxels),
+        "renderer": renderer,
+        **asdict(scene.provenance),
+    }
+    path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def is_report(path: Path) -> bool:
+    """Whether SCube wrote this file, and not some other program that makes reports."""
+    try:
+        return json.loads(path.read_bytes())["generator"] == GENERATOR
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
