@@ -95,9 +95,10 @@ def _encode(value: Any, name: str, arrays: Arrays) -> Any:
         arrays[name] = np.ascontiguousarray(value.numpy(force=True))
         return {"tensor": name}
     if isinstance(value, _STORED):
-        names = [field.name for field in fields(value)]
+        stored = next(stored for stored in _STORED if isinstance(value, stored))  # Never a subclass.
+        names = [field.name for field in fields(stored)]
         members = {member: _encode(getattr(value, member), f"{name}.{member}", arrays) for member in names}
-        return {"type": type(value).__name__, "fields": members}
+        return {"type": stored.__name__, "fields": members}
     if isinstance(value, tuple | list):
         return [_encode(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
     if isinstance(value, dict):

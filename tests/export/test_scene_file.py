@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scube.core.errors import ScubeError
+from scube.core.scene import SceneData
 from scube.export import scene_file
 from scube.export.scene_file import load_scene, save_scene
 from scube.render.view import render_view
@@ -57,6 +58,14 @@ def test_a_scene_comes_back_exactly(tmp_path_factory, name, depth_m, focal, offs
     path = tmp_path_factory.mktemp("scene") / "scene.safetensors"
     save_scene(scene, path)
     assert_same(load_scene(path), scene)
+
+
+def test_a_subclass_is_saved_as_plain_scene_data(tmp_path):
+    class Extended(SceneData):
+        pass
+
+    save_scene(Extended(**vars(SCENE)), tmp_path / "scene")
+    assert_same(load_scene(tmp_path / "scene"), SCENE)
 
 
 def test_a_loaded_scene_outlives_its_file(tmp_path):
