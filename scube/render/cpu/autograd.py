@@ -60,15 +60,12 @@ class _Rasterize(torch.autograd.Function):
         lens, splats, boxes, tiles = context.projected
         image, by_image = planes.detach().numpy(), by_planes.contiguous().numpy()
         # One gradient per entry, not per splat: threads never share one, and the sums are repeatable.
-        by_entry = np.zeros(len(tiles.entries), SPLAT)
+        by_entry = np.zeros((len(tiles.entries), len(SPLAT_FIELDS)), np.float32)
         in_parallel(
             lambda row: differentiate_row(splats, boxes, tiles, row, image, by_image, by_entry), tiles.rows
         )
-        by_splat = torch.zeros(len(splats), len(SPLAT_FIELDS)).index_add_(
-            0,
-            torch.from_numpy(tiles.entries & INDEX_MASK),
-            torch.from_numpy(by_entry.view(np.float32).reshape(-1, len(SPLAT_FIELDS))),
-        )
+        by_splat = torch.zeros(len(splats), len(SPLAT_FIELDS))
+        by_splat.index_add_(0, torch.from_numpy(tiles.entries & INDEX_MASK), torch.from_numpy(by_entry))
         by_geometry, by_opacity, by_color = by_splat.split([len(GEOMETRY_FIELDS), 1, 3], dim=1)
         drawn = torch.from_numpy(np.flatnonzero(boxes["right"]))
         shapes_learn = any(shape.requires_grad for shape in shapes)

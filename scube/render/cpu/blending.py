@@ -8,7 +8,7 @@ import numpy as np
 
 from scube.render.conventions import MAX_ALPHA, MIN_ALPHA, MIN_TRANSMITTANCE
 from scube.render.cpu.kernels import Real, Record, inlined, kernel
-from scube.render.cpu.projection import HALF, ONE
+from scube.render.cpu.projection import HALF, ONE, SPLAT_FIELDS
 from scube.render.cpu.tiles import INDEX_MASK, TILE_PX, Tiles, cells_touched
 
 BLOCK_PX = 4
@@ -20,6 +20,8 @@ CHANNELS = ("red", "green", "blue", "depth", "alpha")
 BLOCK = np.dtype(
     [(name, np.float32, LANES) for name in (*CHANNELS, "x", "y", "transmittance", "behind")], align=True
 )
+# The gradient by one splat, kept apart by lane until all its blocks are done.
+SPLAT_LANES = np.dtype([(name, np.float32, LANES) for name in SPLAT_FIELDS], align=True)
 # Splats are fetched this many at a time, so that their cache misses overlap. Between batches, a tile
 # that has become opaque stops.
 BATCH = 128
@@ -65,14 +67,9 @@ def _blend_block(splat: Record, block: Record) -> None:
 
 @inlined
 def _differentiate_block(splat: Record, block: Record, gradient: Record) -> None:
-    red = green = blue = depth = opacity = x = y = xx = xy = yy = ZERO
     for lane in range(LANES):
         alpha, light = _absorb(splat, block, lane)
         weight = alpha * light
-        red += weight * block.red[lane]
-        green += weight * block.green[lane]
-        blue += weight * block.blue[lane]
-        depth += weight * block.depth[lane]
         by_weight = block.red[lane] * splat.red + block.green[lane] * splat.green
         by_weight += block.blue[lane] * splat.blue + block.depth[lane] * splat.depth + block.alpha[lane]
         block.behind[lane] -= weight * by_weight
@@ -80,22 +77,27 @@ def _differentiate_block(splat: Record, block: Record, gradient: Record) -> None
         by_alpha = light * by_weight - block.behind[lane] / (ONE - alpha)
         by_log_alpha = alpha * by_alpha if (light > ZERO) & (alpha < np.float32(MAX_ALPHA)) else ZERO
         dx, dy = block.x[lane] - splat.x, block.y[lane] - splat.y
-        opacity += by_log_alpha
-        x += by_log_alpha * dx
-        y += by_log_alpha * dy
-        xx += by_log_alpha * dx * dx
-        xy += by_log_alpha * dx * dy
-        yy += by_log_alpha * dy * dy
-    gradient.red += red
-    gradient.green += green
-    gradient.blue += blue
-    gradient.depth += depth
-    gradient.opacity += opacity / splat.opacity
-    gradient.x += splat.xx * x + splat.xy * y
-    gradient.y += splat.xy * x + splat.yy * y
-    gradient.xx -= HALF * xx
-    gradient.xy -= xy
-    gradient.yy -= HALF * yy
+        gradient.red[lane] += weight * block.red[lane]
+        gradient.green[lane] += weight * block.green[lane]
+        gradient.blue[lane] += weight * block.blue[lane]
+        gradient.depth[lane] += weight * block.depth[lane]
+        gradient.opacity[lane] += by_log_alpha / splat.opacity
+        gradient.x[lane] += by_log_alpha * (splat.xx * dx + splat.xy * dy)
+        gradient.y[lane] += by_log_alpha * (splat.xy * dx + splat.yy * dy)
+        gradient.xx[lane] -= by_log_alpha * HALF * dx * dx
+        gradient.xy[lane] -= by_log_alpha * dx * dy
+        gradient.yy[lane] -= by_log_alpha * HALF * dy * dy
+
+
+@inlined
+def _drain_lanes(lanes: np.ndarray, totals: np.ndarray) -> None:
+    """Sum each field's lanes, and clear them for the next splat."""
+    for field in range(len(SPLAT_FIELDS)):
+        total = ZERO
+        for lane in range(LANES):
+            total += lanes[field * LANES + lane]
+        totals[field] = total
+    lanes[:] = ZERO
 
 
 @inlined
@@ -121,6 +123,8 @@ def _draw_tile(
     """Pass a tile's splats over its blocks: to blend them or, given `gradients`, to fill those in."""
     tile_top, tile_left = tile // tiles.columns * BLOCKS_ACROSS, tile % tiles.columns * BLOCKS_ACROSS
     batch_splats, batch_boxes = np.empty(BATCH, splats.dtype), np.empty(BATCH, boxes.dtype)
+    gradient = np.zeros(1, SPLAT_LANES)
+    lanes = gradient.view(np.float32)
     stop = tiles.starts[tile + 1]
     for start in range(tiles.starts[tile], stop, BATCH):
         count = min(BATCH, stop - start)
@@ -135,7 +139,9 @@ def _draw_tile(
                     if gradients is None:
                         _blend_block(batch_splats[i], block)
                     else:
-                        _differentiate_block(batch_splats[i], block, gradients[start + i])
+                        _differentiate_block(batch_splats[i], block, gradient[0])
+            if gradients is not None:
+                _drain_lanes(lanes, gradients[start + i])
         if _is_opaque(blocks):
             return
 
