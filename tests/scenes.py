@@ -108,4 +108,5 @@ def _photograph(gaussians, sky, name, yaw_deg) -> tuple[View, ViewEvidence]:
         depth_spread=torch.full_like(matte, 0.1),
         labels=torch.where(matte > 0.5, Label.SKY, Label.OTHER).byte(),
         sky=matte,
+        owned=view.valid,
     )
