@@ -1,0 +1,23 @@
+// What lies behind the splats: the panorama, fading to a calm backdrop as the camera rises.
+
+const float PI = 3.14159265;
+const int SKY_LABEL = 0;
+const vec3 BACKDROP = vec3(0.11, 0.13, 0.16);
+
+uniform sampler2D panorama;
+uniform vec3 infiniteDepthColor;
+
+out vec4 fragment;
+
+vec3 skyColor() {
+  if (layer == CLASS_LAYER) return classColors[SKY_LABEL];
+  if (layer == DEPTH_LAYER) return infiniteDepthColor;
+  vec2 pixel = vec2(gl_FragCoord.x, canvasSize.y - gl_FragCoord.y);
+  vec3 ray = cameraToScene * vec3((pixel - center) / focal, 1.0);
+  vec2 angles = vec2(atan(ray.y, ray.x), atan(ray.z, length(ray.xy)));
+  return texture(panorama, 0.5 - angles / vec2(2.0 * PI, PI)).rgb;
+}
+
+void main() {
+  fragment = vec4(mix(skyColor(), BACKDROP, fade), 1.0);
+}
