@@ -34,5 +34,5 @@ class Capture:
     views: tuple[View, ...]
     world_to_scene: Float64[Tensor, "4 4"]  # A similarity; the identity without poses.
     posed: bool  # The user gave the poses. Otherwise the cameras' pitch and roll are guesses.
-    height_known: bool  # The ground is at z = 0 by a rig preset, the user's word or their poses.
+    height_known: bool  # The ground is at z = 0 by a rig preset or the user's word.
     assumptions: tuple[str, ...] = ()

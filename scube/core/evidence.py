@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jaxtyping import Float, UInt8
+from jaxtyping import Bool, Float, UInt8
 from torch import Tensor
 
 
@@ -14,6 +14,7 @@ class ViewEvidence:
     depth_spread: Float[Tensor, "height width"]  # Standard deviation of log depth: 0.2 is about 20%.
     labels: UInt8[Tensor, "height width"]  # The surface's `Label`; SKY where `sky` is over one half.
     sky: Float[Tensor, "height width"]  # The matte: the share of the pixel that is sky.
+    owned: Bool[Tensor, "height width"]  # Not masked, and shown better by no other view.
 
 
 Evidence = tuple[ViewEvidence, ...]

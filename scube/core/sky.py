@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float, UInt8
+from jaxtyping import Float, Int64, UInt8
 from torch import Tensor
 
 
@@ -28,7 +28,14 @@ class Sky:
 
 def panorama_directions(height: int) -> Float[Tensor, "height width 3"]:
     """The unit direction of each texel of a panorama twice as wide as it is high."""
-    elevation = math.pi / 2 - (torch.arange(height)[:, None] + 0.5) * (math.pi / height)
-    azimuth = math.pi - (torch.arange(2 * height) + 0.5) * (math.pi / height)
+    return texel_directions(height, torch.arange(height), torch.arange(2 * height))
+
+
+def texel_directions(
+    height: int, rows: Int64[Tensor, " row"], columns: Int64[Tensor, " column"]
+) -> Float[Tensor, "row column 3"]:
+    """The same for some of its rows and columns."""
+    elevation = math.pi / 2 - (rows[:, None] + 0.5) * (math.pi / height)
+    azimuth = math.pi - (columns + 0.5) * (math.pi / height)
     components = elevation.cos() * azimuth.cos(), elevation.cos() * azimuth.sin(), elevation.sin()
     return torch.stack(torch.broadcast_tensors(*components), dim=-1)

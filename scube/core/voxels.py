@@ -30,3 +30,8 @@ class VoxelGrid:
     @property
     def centers_m(self) -> Float[Tensor, "voxel 3"]:
         return self.origin_m + self.indices * FINE_VOXEL_M + self.sizes_m[:, None] / 2
+
+
+def grid_contains(origin_m: Float[Tensor, "3"], points: Float[Tensor, "*point 3"]) -> Bool[Tensor, "*point"]:
+    """Which points lie in the grid that has this least corner."""
+    return ((points >= origin_m) & (points < origin_m + origin_m.new_tensor(GRID_SHAPE) * FINE_VOXEL_M)).all(-1)

@@ -1,0 +1,61 @@
+"""Operations on images and maps, laid out as height, width and channel."""
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
+
+Image = Float[Tensor, "height width *channel"]
+
+
+def resize(image: Image, height: int, width: int) -> Image:
+    """Bilinear when enlarging, averaged when shrinking."""
+    shrinking = height < image.shape[0] or width < image.shape[1]
+    return _unbatch(F.interpolate(_batch(image), (height, width), mode="bilinear", antialias=shrinking), image)
+
+
+def blur(image: Image, radius: int) -> Image:
+    """The mean over a square window."""
+    planes = _batch(image)
+    for window in ((2 * radius + 1, 1), (1, 2 * radius + 1)):
+        planes = F.avg_pool2d(planes, window, 1, (window[0] // 2, window[1] // 2), count_include_pad=False)
+    return _unbatch(planes, image)
+
+
+def dilate(image: Image, radius: int) -> Image:
+    """The maximum over a square window."""
+    for axis in (0, 1):
+        size = image.shape[axis]
+        for _ in range(radius):
+            pairs = torch.maximum(image.narrow(axis, 0, size - 1), image.narrow(axis, 1, size - 1))
+            first, last = pairs.narrow(axis, 0, 1), pairs.narrow(axis, size - 2, 1)
+            image = torch.maximum(torch.cat([first, pairs], axis), torch.cat([pairs, last], axis))
+    return image
+
+
+def sample(image: Image, pixels: Float[Tensor, "*point 2"]) -> Float[Tensor, "*point *channel"]:
+    """Bilinear values at (x, y), with pixel centres at +0.5 and the border carried outwards."""
+    grid = pixels.reshape(1, 1, -1, 2) * (2 / pixels.new_tensor([image.shape[1], image.shape[0]])) - 1
+    values = F.grid_sample(_batch(image), grid, padding_mode="border", align_corners=False)
+    return values[0, :, 0].T.reshape(*pixels.shape[:-1], *image.shape[2:])
+
+
+def fill(image: Image, weights: Float[Tensor, "height width"]) -> Image:
+    """Keep the image where its weight is 1, and spread it smoothly to where it is less (push-pull)."""
+    height, width = weights.shape
+    if height == width == 1:
+        return image
+    half = (height + 1) // 2, (width + 1) // 2
+    per_channel = (..., *[None] * (image.dim() - 2))
+    coarse_weights = resize(weights, *half)
+    coarse = resize(image * weights[per_channel], *half) / coarse_weights.clamp(min=1e-20)[per_channel]
+    spread = resize(fill(coarse, (2 * coarse_weights).clamp(max=1)), height, width)
+    return torch.lerp(spread, image, weights[per_channel])
+
+
+def _batch(image: Image) -> Float[Tensor, "1 channel height width"]:
+    return image.reshape(1, *image.shape[:2], -1).permute(0, 3, 1, 2)
+
+
+def _unbatch(planes: Float[Tensor, "1 channel height width"], like: Image) -> Image:
+    return planes[0].permute(1, 2, 0).reshape(*planes.shape[2:], *like.shape[2:])

@@ -1,0 +1,1 @@
+"""Training data, one training loop, and a recipe for each model."""
