@@ -65,7 +65,8 @@ def fill_backdrop(site: Site, ground: Mesh) -> None:
             building = pick(rng, homes)
             if heights_m := SKYLINE_HEIGHTS_M.get(setting.district):
                 height_m = heights_m[0] + (heights_m[1] - heights_m[0]) * rng.random() ** 2
-                building = join(buildings.distant_block(rng, *rng.uniform(13, 20, 2), height_m))
+                width_m, depth_m = rng.uniform(13, 20, 2)
+                building = join(buildings.distant_block(rng, width_m, depth_m, height_m))
             site.contents.buildings.append(
                 building.moved(-8, -7).moved(x, y, z, rng.integers(4) * math.pi / 2)
             )

@@ -15,6 +15,7 @@ WOODS = [(0.42, 0.33, 0.25), (0.55, 0.46, 0.36), (0.33, 0.29, 0.26)]
 SIGN_COLORS = [(0.1, 0.4, 0.27), (0.12, 0.28, 0.6), (0.7, 0.13, 0.12), (0.88, 0.88, 0.85), (0.88, 0.7, 0.15)]
 WARNING_ORANGE = (0.85, 0.35, 0.12)
 MASONRY = [(0.55, 0.33, 0.26), (0.62, 0.6, 0.55), (0.78, 0.75, 0.68)]
+CABLE = Material(Label.OTHER, (0.12, 0.12, 0.12), casts_shadow=False)  # Too thin for a shadow map's texels.
 
 
 def _metal(rng: Generator, label: Label = Label.POLE) -> Material:
@@ -104,7 +105,7 @@ def wire(start: Vector, end: Vector) -> Mesh:
     share = np.linspace(0, 1, 7)[:, None]
     sag = 0.09 * np.linalg.norm(np.subtract(end, start)) * share * (1 - share) * (0, 0, 1)
     path = (1 - share) * start + share * end - sag
-    return tube(path, 0.016, Material(Label.OTHER, (0.12, 0.12, 0.12)), sides=3)
+    return tube(path, 0.016, CABLE, sides=3)
 
 
 def clutter(rng: Generator) -> Mesh:

@@ -44,7 +44,8 @@ class Junction:
 def _choose_junctions(rng: Generator, setting: Setting) -> tuple[list[Junction], float]:
     """The junctions, and where the main road ends: at a T, if it does so early."""
     gap_m = (110, 320) if setting.district is District.COUNTRY else (65, 150)
-    junctions, x = [], MAIN_ROAD_M[0] + rng.uniform(35, gap_m[1])
+    junctions: list[Junction] = []
+    x = MAIN_ROAD_M[0] + rng.uniform(35, gap_m[1])
     while x < MAIN_ROAD_M[1] - 40:
         if 25 < x < 110 and rng.random() < DEAD_END_ODDS:
             return [*junctions, Junction(x, (1, -1))], x

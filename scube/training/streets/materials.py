@@ -24,7 +24,7 @@ MIP_LEVELS = TILE_PX.bit_length()
 TEXEL_ONE = 127  # Stored for 1.0, which leaves room for tones that brighten.
 
 # The columns of `Material.row`.
-COLOR, GLOW, GLOSS, TILE, LABEL, CUTOUT = 0, 3, 6, 7, 8, 9
+COLOR, GLOW, GLOSS, TILE, LABEL, CUTOUT, CASTS_SHADOW = 0, 3, 6, 7, 8, 9, 10
 
 
 class Pattern(Enum):
@@ -86,11 +86,13 @@ class Material:
     variant: int = 0
     gloss: float = 0.0  # The share of light mirrored when seen head-on.
     glow: Color = (0, 0, 0)  # Linear light given off after dark.
+    casts_shadow: bool = True
 
     @cached_property
     def row(self) -> Float32[np.ndarray, " column"]:
         tile = self.pattern.first_tile + self.variant % VARIANTS
-        return np.array([*self.color, *self.glow, self.gloss, tile, self.label, self.pattern in CUTOUTS], "f")
+        flags = (self.pattern in CUTOUTS, self.casts_shadow)
+        return np.array([*self.color, *self.glow, self.gloss, tile, self.label, *flags], np.float32)
 
 
 def any_variant(rng: Generator) -> int:

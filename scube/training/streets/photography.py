@@ -19,6 +19,8 @@ from scube.training.streets.sky import sky_color
 from scube.training.streets.vectors import Vector, add, dot, scale, unit
 
 SAMPLES = 4  # A pixel is two by two samples, and each triangle among them is shaded once.
+# Samples count as one plane while their depths twist and slope by less than these shares. More is an outline.
+PLANE_TWIST, PLANE_SLOPE = 0.002, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,19 @@ def _shade(
             light[row, column, 0], light[row, column, 1], light[row, column, 2] = total
             if sky[row, column] > 0.5:
                 depth_m[row, column], labels[row, column] = np.inf, Label.SKY.value
+            elif sky[row, column] == 0:
+                depth_m[row, column] = _centered_depth_m(nearness, row, column, depth_m[row, column])
     return light, depth_m, labels, sky
+
+
+@kernel
+def _centered_depth_m(nearness: np.ndarray, row: int, column: int, off_center_m: float) -> float:
+    """The depth at a pixel's very centre, where its samples lie in one plane across several triangles."""
+    y, x = 2 * row, 2 * column
+    falling, rising = nearness[y, x] + nearness[y + 1, x + 1], nearness[y + 1, x] + nearness[y, x + 1]
+    depth_m = 4 / (falling + rising)
+    is_planar = abs(falling - rising) * depth_m < PLANE_TWIST
+    return depth_m if is_planar and abs(depth_m / off_center_m - 1) < PLANE_SLOPE else off_center_m
 
 
 @kernel

@@ -67,7 +67,13 @@ def _crowned_tree(rng: Generator, season: Season, height_m: float, radius_m: flo
     boughs = center + _normalized(rng.normal(size=(count, 3))) * half_size * rng.uniform(
         0.45, 0.9, (count, 1)
     )
-    parts = [tube([(0, 0, -0.3), (0, 0, 0.4), fork, center], girth_m * np.array([1.4, 1, 0.85, 0.35]), bark)]
+    parts = [
+        tube(
+            np.array([(0, 0, -0.3), (0, 0, 0.4), fork, center]),
+            girth_m * np.array([1.4, 1, 0.85, 0.35]),
+            bark,
+        )
+    ]
     for bough in boughs:
         root = fork + (center - fork) * np.clip((bough[2] - fork[2]) / half_size[2] - 0.7, 0, 1)
         elbow = root + (bough - root) * (0.6, 0.6, 0.4) + rng.normal(0, 0.35, 3)
@@ -112,7 +118,7 @@ def _palm(rng: Generator) -> Mesh:
     fronds = Material(Label.VEGETATION, shade_of(rng, *GREENS), Pattern.NEEDLES, any_variant(rng))
     return join(
         [
-            tube([(0, 0, -0.3), top * (0.2, 0.2, 0.5), top], [0.27, 0.18, 0.16], _bark(rng)),
+            tube(np.array([(0, 0, -0.3), top * (0.2, 0.2, 0.5), top]), [0.27, 0.18, 0.16], _bark(rng)),
             _foliage(rng, np.tile(top, (36, 1)), shoots, shoots, fronds, width=0.5),
             _foliage(rng, top + 0.75 * shoots, drooping, shoots, fronds, width=0.5),
         ]

@@ -122,7 +122,7 @@ def _depot(site: Site, width_m: float) -> None:
     gravel = Material(Label.TERRAIN, shade_of(rng, *PAVEMENTS, *DRY_GROUND), Pattern.ASPHALT)
     site.pave((0, width_m), (0, PLOT_DEPTH_M), OVERLAY_M, gravel)
     _enclose(site.at(0, 0.6), width_m, 0.9)
-    site.rest(furniture.barriers(rng, int(rng.integers(2, width_m // 2))))
+    site.rest(furniture.barriers(rng, int(rng.uniform(2, width_m / 2))))
     for row_m in (4, 11, 19):
         for x in spaced(rng, 1, width_m - 12, (12.5, 20)):
             if rng.random() < 0.5:
@@ -177,7 +177,7 @@ PARK = Plot(_park, (14, 35))
 DEPOT = Plot(_depot, (20, 36))
 WOOD = Plot(_wood, (16, 35))
 FIELD = Plot(_field, (30, 70))
-PLOT_ODDS = {
+PLOT_ODDS: dict[District, dict[Plot, float]] = {
     District.SUBURB: {HOME: 20, PARK: 1, WOOD: 1.5, TERRACE: 1},
     District.TERRACES: {TERRACE: 14, SHOPS: 2, PARK: 1},
     District.HIGH_STREET: {SHOPS: 22, OFFICES: 1.5, TERRACE: 1.5, CAR_PARK: 1, PARK: 0.7},

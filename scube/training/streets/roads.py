@@ -19,6 +19,7 @@ IRON = Material(Label.ROAD, (0.24, 0.22, 0.21), Pattern.SHINGLES)
 PATCH_M, PAINT_M = 0.008, 0.016  # Heights over the asphalt.
 CROWN_STEP_M = 1.2  # Facets this narrow follow the crown to within the height of a patch.
 LINE_M = 0.13
+MANHOLE_M = 0.65
 ARROW = [[(0, -0.08), (2.4, -0.08), (2.4, 0.08), (0, 0.08)], [(2.4, -0.35), (3.8, 0), (3.8, 0), (2.4, 0.35)]]
 
 
@@ -46,9 +47,8 @@ def surface_road(road: Site, roadway: Roadway, span: Span) -> None:
     for x in spaced(rng, span[0], span[1] - 12, (12, 50)):
         y = rng.uniform(-half_m, half_m - 2.5)
         repair = replace(asphalt, color=shade_of(rng, asphalt.color), variant=asphalt.variant + 1)
-        length_m, width_m, cover = pick(
-            rng, [(*rng.uniform((1, 0.6), (11, 2.5)), repair), (0.65, 0.65, IRON)]
-        )
+        cover = pick(rng, [repair, IRON])
+        length_m, width_m = (MANHOLE_M, MANHOLE_M) if cover is IRON else rng.uniform((1, 0.6), (11, 2.5))
         road.pave((x, x + length_m), (y, y + width_m), PATCH_M, cover, CROWN_STEP_M)
 
 

@@ -16,7 +16,7 @@ from scube.training.streets.captions import write_caption
 from scube.training.streets.film import Film, choose_film
 from scube.training.streets.layout import Layout, lay_out
 from scube.training.streets.lighting import SKY_DIRECTIONS, SKY_MAP_PX, SUN_MAP_PX, cast_shadows
-from scube.training.streets.materials import atlas
+from scube.training.streets.materials import CASTS_SHADOW, atlas
 from scube.training.streets.mesh import join
 from scube.training.streets.photography import Photograph, take_photograph
 from scube.training.streets.raster import parallel_projection, rasterize
@@ -100,8 +100,9 @@ class Street:
 
     @cached_property
     def _stage(self) -> Stage:
-        casters = join([*self.layout.buildings, self.layout.objects])
-        everything = join([casters, self.layout.ground])
+        standing = join([*self.layout.buildings, self.layout.objects])
+        casters = standing.only(standing.materials[:, CASTS_SHADOW] > 0)
+        everything = join([standing, self.layout.ground])
         return Stage(
             everything.vertices,
             everything.materials,

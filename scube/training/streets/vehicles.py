@@ -102,15 +102,19 @@ def _cabin(shape: Shape, paint: Material) -> list[Mesh]:
         loft(top[1:3], paint),
         loft(top[2:], GLASS),
     ]
+    pillars_x = np.linspace(x[1], x[2], max(round(x[2] - x[1]), 2), endpoint=False)[
+        1:
+    ]  # About a metre apart.
+    glazed_from_x = (shape.glazed_from - 0.5) * shape.length_m
     for flip in ((1, 1, 1), (1, -1, 1)):
         parts.append(quads(side * flip, GLASS))
         parts += [tube(side[edge : edge + 2] * flip, 0.045, paint, sides=4) for edge in range(3)]
-        for pillar_x in np.linspace(x[1], x[2], max(round((x[2] - x[1]) / 1.0), 2), endpoint=False)[1:]:
+        for pillar_x in pillars_x[pillars_x > glazed_from_x]:
             ends = np.array([(pillar_x, sill_y, sill_z), (pillar_x, eave_y, eave_z)])
             parts.append(tube(ends * flip, 0.045, RUBBER, sides=4))
         if shape.glazed_from:
             panel = np.add(side, (0, 0.04, 0))
-            panel[2:, 0] = (shape.glazed_from - 0.5) * shape.length_m
+            panel[2:, 0] = glazed_from_x
             parts.append(quads(panel * flip, paint))
         mirror_y = flip[1] * (shape.width_m / 2 + 0.07)
         parts.append(ellipsoid((x[3] - 0.3, mirror_y, sill_z + 0.11), (0.06, 0.11, 0.07), paint))
