@@ -1,1 +1,49 @@
-"""SCube: a few street photos in, a large 3D Gaussian scene out."""
+"""SCube: a few street photos in, a large 3D Gaussian scene out.
+
+    scene = scube.reconstruct(["left.jpg", "front.jpg", "right.jpg"])
+    scene.save("out")
+
+Each name is imported on first use, so that `scube --help` need not wait for torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scube.capture import RIGS
+    from scube.core.camera import Camera
+    from scube.core.errors import ScubeError
+    from scube.core.labels import LABEL_COLORS, Label
+    from scube.models import warm_up
+    from scube.pipeline import STAGES, reconstruct
+    from scube.scene import Scene, load
+
+__all__ = [
+    "LABEL_COLORS",
+    "RIGS",
+    "STAGES",
+    "Camera",
+    "Label",
+    "Scene",
+    "ScubeError",
+    "load",
+    "reconstruct",
+    "warm_up",
+]
+
+_HOMES = (
+    "core.errors",
+    "core.labels",
+    "core.camera",
+    "capture",
+    "scene",
+    "models",
+    "pipeline",
+)  # Lightest first.
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        modules = (importlib.import_module(f"scube.{home}") for home in _HOMES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    raise AttributeError(f"module 'scube' has no attribute '{name}'")

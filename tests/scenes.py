@@ -30,7 +30,7 @@ def make_scene(seed=0) -> SceneData:
     hills = _box((120, -60, 0), (120, 100, 16), (0.4, 0.5, 0.45), Label.TERRAIN, generator, spacing_m=4.0)
     gaussians = Gaussians.concatenate([street, hills])
     up = panorama_directions(32)[..., 2:].clamp(min=0).sqrt()
-    sky = Sky(torch.lerp(torch.tensor([215.0, 225, 235]), torch.tensor([70.0, 130, 220]), up).byte())
+    sky = Sky(torch.lerp(torch.tensor([0.84, 0.88, 0.92]), torch.tensor([0.27, 0.51, 0.86]), up).half())
     photos = [_photograph(gaussians, sky, name, yaw) for name, yaw in [("front", 0), ("front_left", 45)]]
     views, evidence = zip(*photos, strict=True)
     return SceneData(

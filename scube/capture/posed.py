@@ -50,7 +50,7 @@ def place_by_poses(shots: Sequence[Shot], options: CaptureOptions) -> Capture:
         ),
         world_to_scene=world_to_scene,
         posed=True,
-        height_known=height_m is not None,
+        height_known=options.camera_height_m is not None,
         assumptions=tuple(notes),
     )
 

@@ -89,7 +89,9 @@ class Camera:
         homogeneous = (points - self.position) @ (self.rotation @ self.intrinsics.T)
         return homogeneous[..., :2] / homogeneous[..., 2:].clamp(min=1e-6), homogeneous[..., 2]
 
-    def contains(self, pixels: Float[Tensor, "*point 2"], depth_m: Float[Tensor, "*point"]) -> Bool[Tensor, "*point"]:
+    def contains(
+        self, pixels: Float[Tensor, "*point 2"], depth_m: Float[Tensor, "*point"]
+    ) -> Bool[Tensor, "*point"]:
         """Which of `project`'s results fall in the picture."""
         x, y = pixels.unbind(-1)
         return (depth_m > 0) & (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)

@@ -13,17 +13,23 @@ from torch import Tensor
 class Sky:
     """The whole sphere as seen from inside: +x in the middle, +y a quarter from the left, +z on top."""
 
-    panorama: UInt8[Tensor, "height width 3"]
+    # sRGB, stored in half precision. It passes 1 where a darker photo shows what the first one burns out.
+    brightness: Float[Tensor, "height width 3"]
+
+    @property
+    def panorama(self) -> UInt8[Tensor, "height width 3"]:
+        """As a picture."""
+        return (self.brightness.float().clamp(0, 1) * 255).round().byte()
 
     def colors(self, directions: Float[Tensor, "*ray 3"]) -> Float[Tensor, "*ray 3"]:
-        """The sRGB colour, from 0 to 1, along scene directions of any length."""
+        """The sRGB colour along scene directions of any length."""
         x, y, z = directions.reshape(1, 1, -1, 3).unbind(-1)
         across = -torch.atan2(y, x) / math.pi
         down = -torch.atan2(z, torch.hypot(x, y)) / (math.pi / 2)
-        texture = self.panorama.to(directions.device).permute(2, 0, 1)[None].float()
+        texture = self.brightness.to(directions.device).permute(2, 0, 1)[None].float()
         grid = torch.stack([across, down], dim=-1)
         sampled = F.grid_sample(texture, grid, padding_mode="border", align_corners=False)
-        return sampled[0, :, 0].T.reshape(directions.shape) / 255
+        return sampled[0, :, 0].T.reshape(directions.shape)
 
 
 def panorama_directions(height: int) -> Float[Tensor, "height width 3"]:

@@ -16,5 +16,7 @@ def moved(value: Value, device: torch.device | str) -> Value:
     elif isinstance(value, tuple):
         result = tuple(moved(item, device) for item in value)
     elif is_dataclass(value) and not isinstance(value, type):
-        result = replace(value, **{field.name: moved(getattr(value, field.name), device) for field in fields(value)})
+        result = replace(
+            value, **{field.name: moved(getattr(value, field.name), device) for field in fields(value)}
+        )
     return result

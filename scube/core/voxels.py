@@ -34,4 +34,6 @@ class VoxelGrid:
 
 def grid_contains(origin_m: Float[Tensor, "3"], points: Float[Tensor, "*point 3"]) -> Bool[Tensor, "*point"]:
     """Which points lie in the grid that has this least corner."""
-    return ((points >= origin_m) & (points < origin_m + origin_m.new_tensor(GRID_SHAPE) * FINE_VOXEL_M)).all(-1)
+    return ((points >= origin_m) & (points < origin_m + origin_m.new_tensor(GRID_SHAPE) * FINE_VOXEL_M)).all(
+        -1
+    )

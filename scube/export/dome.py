@@ -20,7 +20,7 @@ DISC_OPACITY = 0.95
 
 def sky_dome(scene: SceneData) -> Gaussians:
     """Discs that face the origin from beyond everything else, no finer than the panorama."""
-    count = min(MAX_DISCS, scene.sky.panorama[..., 0].numel())
+    count = min(MAX_DISCS, scene.sky.brightness[..., 0].numel())
     farthest_camera_m = max(float(view.camera.position.norm()) for view in scene.capture.views)
     radius_m = farthest_camera_m + MIDGROUND_RANGE_M + CLEARANCE_M
     sigma_m = DISC_SIGMA * radius_m * math.sqrt(4 * math.pi / count)
@@ -32,7 +32,7 @@ def sky_dome(scene: SceneData) -> Gaussians:
         scales_m=torch.tensor([sigma_m, sigma_m, DISC_FLATNESS * sigma_m]).expand(count, 3),
         rotations_wxyz=from_z_to_direction,
         opacities=torch.full((count,), DISC_OPACITY),
-        colors=scene.sky.colors(directions),
+        colors=scene.sky.colors(directions).clamp(max=1),
         labels=torch.full((count,), Label.SKY, dtype=torch.uint8),
         seen=torch.zeros(count, dtype=torch.bool),
         midground=torch.ones(count, dtype=torch.bool),

@@ -43,7 +43,7 @@ def write_result(
     """
     check_writable(folder)
     gaussians = exported_gaussians(scene, sky)
-    with _explained(folder), staged(folder.resolve(), RESULT_FILES) as staging, ThreadPoolExecutor() as pool:
+    with explained(folder), staged(folder.resolve(), RESULT_FILES) as staging, ThreadPoolExecutor() as pool:
         spz = pool.submit(write_spz, gaussians, staging / SPZ_FILE)  # It takes as long as all the rest.
         save_scene(scene, staging / SCENE_FILE)
         write_splat_ply(gaussians, staging / PLY_FILE)
@@ -58,7 +58,7 @@ def write_result(
 
 def check_writable(folder: Path) -> None:
     """Refuse a folder that cannot be written, or where the result would replace a file of the user's."""
-    with _explained(folder):
+    with explained(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise ScubeError(f"{nearest} is a file, so the result cannot go into {folder}.")
@@ -70,7 +70,7 @@ def check_writable(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

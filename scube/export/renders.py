@@ -7,7 +7,7 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 from torch import Tensor
 
-from scube.export.folder import _explained as explained
+from scube.export.folder import explained
 
 
 def picture_path(folder: Path, stem: str) -> Path:

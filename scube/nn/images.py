@@ -11,7 +11,9 @@ Image = Float[Tensor, "height width *channel"]
 def resize(image: Image, height: int, width: int) -> Image:
     """Bilinear when enlarging, averaged when shrinking."""
     shrinking = height < image.shape[0] or width < image.shape[1]
-    return _unbatch(F.interpolate(_batch(image), (height, width), mode="bilinear", antialias=shrinking), image)
+    return _unbatch(
+        F.interpolate(_batch(image), (height, width), mode="bilinear", antialias=shrinking), image
+    )
 
 
 def blur(image: Image, radius: int) -> Image:
@@ -33,7 +35,7 @@ def dilate(image: Image, radius: int) -> Image:
     return image
 
 
-def sample(image: Image, pixels: Float[Tensor, "*point 2"]) -> Float[Tensor, "*point *channel"]:
+def sample(image: Image, pixels: Float[Tensor, "*point 2"]) -> Float[Tensor, "..."]:
     """Bilinear values at (x, y), with pixel centres at +0.5 and the border carried outwards."""
     grid = pixels.reshape(1, 1, -1, 2) * (2 / pixels.new_tensor([image.shape[1], image.shape[0]])) - 1
     values = F.grid_sample(_batch(image), grid, padding_mode="border", align_corners=False)

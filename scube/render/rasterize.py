@@ -2,7 +2,6 @@
 
 import functools
 import warnings
-from dataclasses import dataclass
 
 import torch
 from jaxtyping import Float
@@ -10,17 +9,9 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.gaussians import Gaussians
+from scube.core.rendering import Rendering
 from scube.render.conventions import DILATION_PX2, NEAR_PLANE_M, NEAR_PLANE_SIGMAS
 from scube.render.cpu.autograd import rasterize_on_cpu
-
-
-@dataclass(frozen=True, eq=False)
-class Rendering:
-    """Sums over the Gaussians on each pixel's ray, each weighted by how much of it shows."""
-
-    color: Float[Tensor, "height width 3"]  # Premultiplied: add (1 - alpha) times a background.
-    alpha: Float[Tensor, "height width"]
-    depth_m: Float[Tensor, "height width"]  # Premultiplied too: divide by alpha for the z-depth.
 
 
 def rasterize(gaussians: Gaussians, camera: Camera) -> Rendering:

@@ -45,7 +45,7 @@ class SceneRenderer:
     def __init__(self, scene: SceneData, device: torch.device | str = "cpu") -> None:
         self._device = torch.device(device if renderer_name(device) == "gsplat" else "cpu")
         self._gaussians = scene.gaussians.to(self._device)
-        self._sky = Sky(scene.sky.panorama.to(self._device))
+        self._sky = Sky(scene.sky.brightness.to(self._device, torch.float32))
         self._photo_height_m = max(float(view.camera.position[2]) for view in scene.capture.views)
 
     def render(self, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
@@ -67,7 +67,7 @@ class SceneRenderer:
 
     def _sky_colors(self, camera: Camera) -> Float[Tensor, "height width 3"]:
         """The sky behind each pixel, looked up no more finely than the panorama can answer."""
-        texels_per_radian = len(self._sky.panorama) / math.pi
+        texels_per_radian = len(self._sky.brightness) / math.pi
         shrink = min(1.0, SKY_LOOKUPS_PER_TEXEL * texels_per_radian / camera.fx)
         coarse = camera.resized(math.ceil(camera.width * shrink), math.ceil(camera.height * shrink))
         colors = self._sky.colors(coarse.to(self._device).rays()).permute(2, 0, 1)[None]

@@ -82,7 +82,7 @@ def test_the_spz_is_version_3_with_right_up_back_axes(tmp_path):
 
 
 def test_the_ply_brings_its_own_sky(tmp_path):
-    scene = replace(SCENE, sky=Sky((128 + 100 * panorama_directions(256)).byte()))
+    scene = replace(SCENE, sky=Sky(0.5 + 0.4 * panorama_directions(256)))
     read, pose = through_ply(exported_gaussians(scene, sky=True), tmp_path)
     drawn = rasterize(read, replace(FRONT, camera_to_scene=pose))
     assert psnr(drawn.color, render_view(scene, FRONT).image) > 40

@@ -38,7 +38,7 @@ def test_exposure_scales_surfaces_and_sky_and_stays_in_range():
 
 @pytest.mark.parametrize("yaw_deg", [0, 100, 180])
 def test_the_coarse_sky_lookup_matches_the_exact_one(yaw_deg):
-    sky = Sky((128 + 120 * (5 * panorama_directions(128)).sin()).byte())
+    sky = Sky(0.5 + 0.47 * (5 * panorama_directions(128)).sin())
     camera = Camera.from_fov(320, 200, 70, pose_from_angles((0, 0, 2), yaw_deg, 30))
     frame = render_view(replace(SCENE, sky=sky, gaussians=SCENE.gaussians[:0]), camera)
     assert psnr(frame.image, sky.colors(camera.rays())) > 45

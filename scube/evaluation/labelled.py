@@ -1,0 +1,24 @@
+"""Sky and class IoU on the labelled photos that training leaves out."""
+
+from pathlib import Path
+
+import torch
+
+from scube.core.labels import UNLABELLED, Label
+from scube.perception.perceiver import Perceiver
+from scube.training.perception.photos import labelled_sources
+
+
+@torch.no_grad()
+def held_out_iou(data: Path, perceiver: Perceiver) -> dict[str, float]:
+    """Each class's intersection over union, summed over all labelled pixels of all held-out photos."""
+    confusion = torch.zeros(len(Label), len(Label))
+    for source in labelled_sources(data, held_out=True):
+        photo = source.load()
+        cells = perceiver.decode(photo.view, perceiver.encode(photo.view))
+        predicted = perceiver.finish(photo.view, cells, cells.valid > 0).labels.cpu()
+        known = photo.labels != UNLABELLED
+        pairs = photo.labels[known].long() * len(Label) + predicted[known]
+        confusion += pairs.bincount(minlength=confusion.numel()).view_as(confusion)
+    iou = confusion.diag() / (confusion.sum(0) + confusion.sum(1) - confusion.diag())
+    return {label.name.lower(): float(iou[label]) for label in Label if confusion[label].any()}

@@ -1,0 +1,42 @@
+"""The networks that a reconstruction runs, loaded once and kept."""
+
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from scube.core.errors import ScubeError
+from scube.nn.device import choose_device
+from scube.perception.other_depth import HubDepth
+from scube.perception.perceiver import Perceiver
+
+_perceiver = functools.lru_cache(maxsize=2)(Perceiver)
+_hub_depth = functools.lru_cache(maxsize=1)(HubDepth)
+
+
+@dataclass(frozen=True)
+class Models:
+    device: torch.device
+    perceiver: Perceiver
+    hub_depth: HubDepth | None
+    names: dict[str, str]  # By role, for the report.
+
+
+def load_models(
+    device: str | None = None, weights: str | os.PathLike[str] | None = None, depth_model: str | None = None
+) -> Models:
+    where, run = choose_device(device), Path(weights).resolve() if weights else None
+    if run and not any(run.glob("*.safetensors")):
+        raise ScubeError(f"{weights} holds no trained weights; name the folder that `scube train` wrote.")
+    perceiver = _perceiver(where, run)
+    names = {"encoder": perceiver.decoder.config.encoder, "weights": run.name if run else "shipped"}
+    if depth_model:
+        return Models(where, perceiver, _hub_depth(depth_model, where), names | {"depth": depth_model})
+    return Models(where, perceiver, None, names)
+
+
+def warm_up(device: str | None = None) -> None:
+    """Load the shipped networks now, so that the first scene does not wait for them."""
+    load_models(device)

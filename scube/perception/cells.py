@@ -1,0 +1,32 @@
+"""The decoder's reading of one photo, at the resolution of its cells."""
+
+from dataclasses import dataclass, replace
+
+from jaxtyping import Float
+from torch import Tensor
+
+from scube.core.camera import Camera
+from scube.core.labels import Label
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    camera: Camera  # One pixel per cell, on the device of the maps.
+    depth_m: Float[Tensor, "row column"]
+    depth_spread: Float[Tensor, "row column"]
+    classes: Float[Tensor, "row column label"]  # Probabilities.
+    valid: Float[Tensor, "row column"]  # The share of the cell that is not masked.
+
+    @property
+    def solid(self) -> Float[Tensor, "row column"]:
+        """How likely each cell is to show a surface."""
+        return (1 - self.classes[..., Label.SKY]) * self.valid
+
+    @property
+    def ground(self) -> Float[Tensor, "row column"]:
+        """How much each cell says about the ground plane. Kerbs are a little raised, and verges roll."""
+        road, sidewalk, terrain = self.classes[..., Label.ROAD : Label.TERRAIN + 1].unbind(-1)
+        return (road + 0.6 * sidewalk + 0.25 * terrain) * self.valid
+
+    def scaled(self, factor: Tensor | float) -> "Cells":
+        return replace(self, depth_m=self.depth_m * factor)

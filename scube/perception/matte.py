@@ -1,0 +1,103 @@
+"""The sky matte, sharp to the pixel.
+
+The decoder knows where the sky is to within a cell or two. Near that outline, a small network decides
+each pixel by comparing its colour with the sky's and the foreground's around it. It sees one pixel at a
+time, so it works at any resolution and costs nothing away from the outline.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from jaxtyping import Bool, Float, Int64
+from torch import Tensor, nn
+
+from scube.core.labels import Label
+from scube.nn.images import blur, dilate, fill, resize, sample
+from scube.nn.network import Network
+
+FEATURES = 24
+OUTLINE_CELLS = 3  # The decoder's outline is at most this far off.
+GAP_CELLS = 12  # Gaps in a tree are looked for this far from any sky.
+
+
+@dataclass(frozen=True)
+class MatteConfig:
+    channels: int = 48
+
+
+class Matte(Network):
+    name = "sky_matte"
+    config_type = MatteConfig
+
+    def __init__(self, config: MatteConfig) -> None:
+        super().__init__(config)
+        width = config.channels
+        self.layers = nn.Sequential(
+            nn.Linear(FEATURES, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+        )
+
+    def forward(self, features: Float[Tensor, "pixel feature"]) -> Float[Tensor, " pixel"]:
+        """The logit of each pixel's share of sky."""
+        return self.layers(features)[:, 0].float()
+
+    def predict(
+        self, image: Float[Tensor, "height width 3"], classes: Float[Tensor, "row column label"]
+    ) -> Float[Tensor, "height width"]:
+        """The matte of a photo, given its cells' class probabilities."""
+        sky = resize(classes[..., Label.SKY], *image.shape[:2]).round()
+        pixels = doubtful_pixels(image, classes).nonzero()
+        # Stretching the sigmoid a little lets clear cases reach exactly 0 and 1.
+        shares = (self(describe_pixels(image, classes, pixels)).sigmoid() * 1.3 - 0.15).clamp(0, 1)
+        return sky.index_put(tuple(pixels.T), shares)
+
+
+def doubtful_pixels(
+    image: Float[Tensor, "height width 3"], classes: Float[Tensor, "row column label"]
+) -> Bool[Tensor, "height width"]:
+    """The pixels along the sky's outline, and those of trees near the sky."""
+    sky = classes[..., Label.SKY]
+    in_tree = (dilate(sky, GAP_CELLS) > 0.3) & (classes[..., Label.VEGETATION] > 0.2)
+    near_sky, near_solid = dilate(sky, OUTLINE_CELLS) > 0.1, dilate(1 - sky, OUTLINE_CELLS) > 0.3
+    return resize((near_sky & near_solid | in_tree).float(), *image.shape[:2]) > 0.5
+
+
+def describe_pixels(
+    image: Float[Tensor, "height width 3"],
+    classes: Float[Tensor, "row column label"],
+    pixels: Int64[Tensor, "pixel 2"],
+) -> Float[Tensor, "pixel feature"]:
+    """The network's input for pixels given as (row, column)."""
+    cells = resize(image, *classes.shape[:2])
+    sky = classes[..., Label.SKY]
+    sky_colors = fill(cells, (1 - dilate(1 - sky, 1)) ** 6)
+    unlike_sky = ((cells - sky_colors).norm(dim=-1) * 3).clamp(0.05, 1)
+    solid_colors = fill(cells, ((1 - sky) * unlike_sky) ** 4)
+    hints = [blur(sky, 1), blur(sky, 3), blur(sky, 8)]
+    hints += [blur(classes[..., label], 1) for label in (Label.VEGETATION, Label.BUILDING, Label.POLE)]
+    maps = torch.cat([sky_colors, solid_colors, cells, torch.stack(hints, dim=-1)], dim=-1)
+    where = (pixels.flip(-1) + 0.5) * (
+        maps.new_tensor(maps.shape[:2]) / maps.new_tensor(image.shape[:2])
+    ).flip(0)
+    sky_color, solid_color, local_color, hint = sample(maps, where).split([3, 3, 3, len(hints)], dim=-1)
+
+    color = image[pixels[:, 0], pixels[:, 1]]
+    axis = sky_color - solid_color
+    share = ((color - solid_color) * axis).sum(-1, keepdim=True) / (
+        axis.square().sum(-1, keepdim=True) + 0.003
+    )
+    differences = [
+        color - sky_color,
+        color - solid_color,
+        color - solid_color - share * axis,
+        axis,
+        color - local_color,
+    ]
+    distances = [(difference.norm(dim=-1, keepdim=True) + 0.02).log() / 2 + 1 for difference in differences]
+    columns = [
+        color * 2 - 1,
+        sky_color * 2 - 1,
+        4 * differences[0],
+        2 * differences[1],
+        2 * share.clamp(-1, 2) - 1,
+    ]
+    return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1)

@@ -1,0 +1,90 @@
+"""The perception stage from end to end.
+
+Each photo is decoded twice. The first look finds the ground, which fixes the camera's height and tilt.
+The second is told that ground, and so measures depth against it.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from scube.core.capture import Capture, View
+from scube.core.evidence import Evidence, ViewEvidence
+from scube.nn.device import mixed_precision
+from scube.nn.images import resize
+from scube.perception.cells import Cells
+from scube.perception.decoder import Decoder, cell_camera
+from scube.perception.encoder import Encoder, encoder_camera
+from scube.perception.matte import Matte
+from scube.perception.other_depth import HubDepth, with_measured_depth
+from scube.perception.overlap import owned_cells, reconcile_depths
+from scube.perception.pixels import to_pixels
+from scube.perception.standing import Sighting, sight_ground, stand_on_ground
+
+ONE_SIGMA = (0.16, 0.5, 0.84)  # The quantiles a standard deviation either side of the median.
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A photo at the encoder's size, and its features."""
+
+    image: Float[Tensor, "1 3 height width"]
+    patches: Float[Tensor, "1 feature row column"]
+
+
+class Perceiver:
+    """The perception networks, loaded onto a device."""
+
+    def __init__(self, device: torch.device, weights: Path | None = None) -> None:
+        self.device = device
+        self.decoder = Decoder.load(weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.matte = Matte.load(weights).to(device)
+        self.encoder = Encoder(self.decoder.config.encoder, device)
+
+    @torch.no_grad()
+    def perceive(self, capture: Capture, hub_depth: HubDepth | None = None) -> tuple[Capture, Evidence]:
+        """The capture with its cameras stood on the ground, and the evidence of each view."""
+        encoded = [self.encode(view) for view in capture.views]
+        first_looks = [self.decode(*pair) for pair in zip(capture.views, encoded, strict=True)]
+        sightings = [sight_ground(look) for look in first_looks]
+        capture = stand_on_ground(capture, sightings)
+        height_m = float(capture.views[0].camera.position[2])
+
+        cells = []
+        for view, photo, look, sighting in zip(capture.views, encoded, first_looks, sightings, strict=True):
+            reading = self.decode(view, photo, -view.camera.rotation[2] / height_m if sighting else None)
+            # Real photos with classes come without a ground, so the first look is the one that knows them.
+            reading = replace(reading, classes=look.classes)
+            cells.append(hub_depth.refine(reading, view.image) if hub_depth else reading)
+        cells = reconcile_depths(cells)
+        return capture, tuple(
+            self.finish(view, cells[index], owned_cells(cells, index))
+            for index, view in enumerate(capture.views)
+        )
+
+    def encode(self, view: View) -> Encoded:
+        camera = encoder_camera(view.camera)
+        image = resize(view.image.to(self.device) / 255, camera.height, camera.width).permute(2, 0, 1)[None]
+        return Encoded(image, self.encoder(image))
+
+    def decode(self, view: View, photo: Encoded, ground: Float[Tensor, "3"] | None = None) -> Cells:
+        camera = cell_camera(encoder_camera(view.camera)).to(self.device)
+        grounds = (torch.zeros(3) if ground is None else ground).to(self.device)[None]
+        with mixed_precision(self.device):
+            prediction = self.decoder(photo.patches, photo.image, camera.local_rays()[None], grounds)
+        near_m, depth_m, far_m = (depths[0] for depths in prediction.depth_quantiles_m(*ONE_SIGMA))
+        valid = resize(view.valid.to(self.device).float(), camera.height, camera.width)
+        return Cells(
+            camera, depth_m, (far_m / near_m).log() / 2, prediction.class_logits[0].softmax(-1), valid
+        )
+
+    def finish(self, view: View, cells: Cells, owned: Bool[Tensor, "row column"]) -> ViewEvidence:
+        image = view.image.to(self.device) / 255
+        owned = (resize(owned.float(), *view.valid.shape) > 0.5) & view.valid.to(self.device)
+        evidence = to_pixels(cells, image, self.matte.predict(image, cells.classes), owned)
+        if view.measured_depth_m is not None:
+            evidence = with_measured_depth(evidence, view.measured_depth_m.to(self.device))
+        return evidence

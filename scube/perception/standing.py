@@ -1,0 +1,104 @@
+"""Standing the cameras on the ground that they see: their height and, without poses, their pitch and roll."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from scube.core.camera import Camera, pose_from_angles
+from scube.core.capture import TYPICAL_CAMERA_HEIGHT_M, Capture
+from scube.perception.cells import Cells
+from scube.perception.ground import fit_ground
+
+LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a plane to be believed.
+MOST_TILT_DEG = 50.0
+# Ground tells roll no better than people hold it, as roads are cambered. Pitch it tells far better.
+ROLL_TRUST, PITCH_TRUST = 0.5, 0.9
+HEIGHT_TOLERANCE = 0.15  # In log height: about the error of a height judged by eye.
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The ground as one photo shows it."""
+
+    plane: Float[Tensor, "3"]  # In the camera's frame.
+    support: float
+
+    @property
+    def height_m(self) -> float:
+        return 1 / float(self.plane.norm())
+
+
+def sight_ground(cells: Cells) -> Sighting | None:
+    """The photo's ground plane, or None if it shows no ground."""
+    points = cells.camera.local_rays() * cells.depth_m[..., None]
+    down = -cells.camera.rotation[2]
+    plane, support = fit_ground(points.flatten(0, 1), cells.ground.flatten(), down / TYPICAL_CAMERA_HEIGHT_M)
+    upright = torch.cosine_similarity(plane, down, dim=0) > math.cos(math.radians(MOST_TILT_DEG))
+    return Sighting(plane.cpu(), support) if support > LEAST_SUPPORT and upright else None
+
+
+def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> Capture:
+    """Move the cameras so that the ground under the first is at z = 0, and say what was assumed."""
+    given_m = float(capture.views[0].camera.position[2])
+    seen = [sighting for sighting in sightings if sighting]
+    height_m = (
+        given_m
+        if capture.height_known or not seen
+        else _judge_height(seen, given_m if capture.posed else None)
+    )
+
+    lift = torch.eye(4, dtype=torch.float64)
+    lift[2, 3] = height_m - given_m
+    views, notes = [], []
+    for view, sighting in zip(capture.views, sightings, strict=True):
+        camera = replace(view.camera, camera_to_scene=lift.float() @ view.camera.camera_to_scene)
+        if not capture.posed and sighting:
+            camera, note = _tilted(camera, sighting)
+            notes.append(f"{view.name} {note}, judged from the ground in it.")
+        elif not capture.posed:
+            notes.append(f"{view.name} shows no ground, so it is taken to be level and its scale is a guess.")
+        views.append(replace(view, camera=camera))
+    if seen and not capture.height_known:
+        notes.append(f"The camera is taken to be {height_m:.2f} m above the ground, which sets the scale.")
+    return replace(
+        capture,
+        views=tuple(views),
+        world_to_scene=lift @ capture.world_to_scene if capture.posed else capture.world_to_scene,
+        assumptions=(*capture.assumptions, *notes),
+    )
+
+
+def _judge_height(seen: Sequence[Sighting], posed_m: float | None) -> float:
+    """Weigh how high the cameras look, how high cameras usually are, and how high their poses put them.
+
+    Poses count only while they agree: z = 0 is the ground where a drive starts, but not up the hill.
+    """
+    looks = sum(math.log(one.height_m) * one.support for one in seen) / sum(one.support for one in seen)
+    usual = math.log(TYPICAL_CAMERA_HEIGHT_M)
+    belief = looks + 0.5 * (usual - looks) * _agreement((usual - looks) / 3)
+    if posed_m is not None:
+        posed = math.log(posed_m)
+        belief += (posed - belief) * max(_agreement(posed - belief), _agreement(posed - looks))
+    return math.exp(belief)
+
+
+def _agreement(log_ratio: float) -> float:
+    """1 for equal heights, falling steeply once they differ by more than the tolerance."""
+    return 1 / (1 + (log_ratio / HEIGHT_TOLERANCE) ** 4)
+
+
+def _tilted(camera: Camera, sighting: Sighting) -> tuple[Camera, str]:
+    right, down, forward = sighting.plane.tolist()
+    pitch_deg = PITCH_TRUST * -math.degrees(math.atan2(forward, math.hypot(right, down)))
+    roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
+    yaw_deg = math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
+    x, y, z = camera.position.tolist()
+    note = (
+        f"looks {abs(pitch_deg):.0f}° {'up' if pitch_deg > 0 else 'down'}"
+        f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}"
+    )
+    return replace(camera, camera_to_scene=pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)), note

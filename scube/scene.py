@@ -1,0 +1,75 @@
+"""The scene as users hold it: something to save, open and draw."""
+
+import os
+from pathlib import Path
+
+from jaxtyping import Float
+from torch import Tensor
+
+from scube.capture.transforms import read_cameras
+from scube.core.camera import Camera
+from scube.core.errors import ScubeError
+from scube.core.scene import SceneData
+from scube.export.folder import SCENE_FILE, write_result
+from scube.export.renders import picture_path, write_render
+from scube.export.scene_file import load_scene
+from scube.nn.device import choose_device
+from scube.render.rasterize import renderer_name
+from scube.render.video import render_birds_eye
+from scube.render.view import Frame, SceneRenderer
+
+PathLike = str | os.PathLike[str]
+
+
+class Scene(SceneData):
+    """A reconstruction. Where a method takes a `device`, the default is the GPU if there is one."""
+
+    def save(self, folder: PathLike, video: bool = True, sky: bool = True, device: str | None = None) -> None:
+        """Write the result folder. Without `sky`, the splat files hold neither sky nor midground."""
+        write_result(
+            self,
+            Path(folder),
+            renderer=renderer_name(choose_device(device)),
+            sky=sky,
+            write_video=(lambda path: self.save_video(path, device)) if video else None,
+        )
+
+    def save_video(self, path: PathLike, device: str | None = None) -> None:
+        """Write the bird's-eye video alone."""
+        render_birds_eye(self, Path(path), choose_device(device))
+
+    def render(self, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
+        """Draw from a camera in the scene's own frame, such as one of `capture.views`."""
+        return SceneRenderer(self).render(camera, exposure)
+
+    def save_renders(self, cameras: PathLike, folder: PathLike, device: str | None = None) -> int:
+        """Draw each frame of a transforms.json, and return how many. Poses and depths are in world."""
+        cameras, folder = Path(cameras), Path(folder)
+        wanted = read_cameras(cameras, self.capture.world_to_scene)
+        photos = {(cameras.parent / frame.file_path).resolve() for frame, _ in wanted.values()}
+        for path in (picture_path(folder, stem) for stem in wanted):
+            if path.exists() and photos & {path.resolve(), path.resolve().with_suffix("")}:
+                raise ScubeError(
+                    f"Rendering into {folder} would replace the photo {path.name}; choose another folder."
+                )
+
+        renderer = SceneRenderer(self, choose_device(device))
+        metres_per_unit = float(self.capture.world_to_scene[:3, 0].norm())
+        for stem, (frame, camera) in wanted.items():
+            drawn = renderer.render(camera, self.exposure_of(frame.name, frame.rig_camera))
+            write_render(folder, stem, drawn.pixels(), drawn.depth_m / metres_per_unit)
+        return len(wanted)
+
+    def exposure_of(self, name: str, rig_camera: str | None) -> Float[Tensor, "3"] | None:
+        """The exposure of the input photo with this name or, failing that, from this camera of the rig."""
+        names = [view.name for view in self.capture.views]
+        cameras = [view.rig_camera or view.name for view in self.capture.views]
+        if name in names:
+            return self.exposures[names.index(name)]
+        return self.exposures[cameras.index(rig_camera)] if rig_camera in cameras else None
+
+
+def load(path: PathLike) -> Scene:
+    """Open a result folder, or its `scene.safetensors`."""
+    path = Path(path)
+    return Scene(**vars(load_scene(path / SCENE_FILE if path.is_dir() else path)))
