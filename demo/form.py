@@ -58,8 +58,8 @@ def _settings() -> list[gr.components.Component]:
     rigs = [("None", ""), *((name, name) for name in scube.RIGS)]
     return [
         gr.Dropdown(rigs, value="", label="Rig", info="For photos from a known vehicle's cameras."),
-        gr.Number(label="Field of view (°)", info="Across one photo. 0 is automatic."),
-        gr.Number(label="Camera height (m)", info="Sets the scale. 0 is automatic.", step=0.1),
+        gr.Number(0, label="Field of view (°)", info="Across one photo. 0 is automatic."),
+        gr.Number(0, label="Camera height (m)", info="Sets the scale. 0 is automatic.", step=0.1),
     ]
 
 

@@ -15,7 +15,6 @@ class Results:
         self.status = gr.HTML(markup.steps(), elem_id="status")
         self._viewer = gr.HTML(markup.PLACEHOLDER)
         with gr.Column(visible=False) as self._details:
-            self._assumptions = gr.HTML()
             with gr.Row():
                 with gr.Column(scale=2, min_width=260):
                     self._archive = gr.DownloadButton("Download everything (zip)", visible=False)
@@ -24,6 +23,7 @@ class Results:
                     )
                 with gr.Column(scale=3, min_width=260):
                     self._video = gr.Video(label="Bird's-eye video", interactive=False, visible=False)
+            self._assumptions = gr.HTML()
             gr.HTML(markup.pictures_heading())
             self._pictures = gr.Gallery(
                 format="jpeg", columns=3, show_label=False, interactive=False, buttons=[], elem_id="pictures"

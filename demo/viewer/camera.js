@@ -13,9 +13,9 @@ const MAX_PITCH = Math.PI / 2 - 0.01;
 const BIRDS_EYE_PITCH = -0.85;
 const BIRDS_EYE_LENS = { size: [1, 0.75], focal: [0.8, 0.8], center: [0.5, 0.375] };
 // Perspective enlarges the near side, so the view aims short of the middle. The distance, in lengths of
-// the footprint, then fits both ends into a 16:9 canvas.
-const BIRDS_EYE_AIM = 0.4;
-const BIRDS_EYE_DISTANCE = 1.15;
+// the footprint, then fits both ends into a 16:9 canvas, clear of the buttons.
+const BIRDS_EYE_AIM = 0.3;
+const BIRDS_EYE_DISTANCE = 1.3;
 const MIN_BIRDS_EYE_DISTANCE_M = 30; // High enough for the midground to have faded.
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

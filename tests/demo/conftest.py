@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-PATIENCE_MS = 30_000  # Software WebGL and a first reconstruction, on a small and busy machine.
+PATIENCE_MS = 120_000  # Software WebGL and a first reconstruction, on a small and busy machine.
 
 
 @pytest.fixture(scope="module")

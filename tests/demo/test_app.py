@@ -1,0 +1,203 @@
+"""The real app, as visitors and API clients meet it."""
+
+import json
+import tempfile
+import threading
+import time
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+from PIL import Image
+from playwright.sync_api import expect
+
+import scube
+from demo.app import launch
+from demo.form import EXAMPLES_FOLDER
+from tests.scenes import make_scene
+
+PHOTO_WIDTH = 192
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("cache")))
+        app = launch()
+        yield app.local_url
+        app.close()
+
+
+@pytest.fixture
+def app(page, address):
+    page.set_viewport_size({"width": 720, "height": 480})
+    page.goto(address)
+    return page
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    """Two photos of an example, made small."""
+    folder = tmp_path_factory.mktemp("photos")
+    for source, name in zip(sorted(EXAMPLES_FOLDER.rglob("*.jpg")), ["left.jpg", "right.png"], strict=False):
+        photo = Image.open(source)
+        photo.thumbnail((PHOTO_WIDTH, PHOTO_WIDTH))
+        photo.save(folder / name)
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture
+def street():
+    return scube.Scene(**vars(make_scene()))
+
+
+@pytest.fixture
+def no_video(monkeypatch):
+    """Skips the slowest step, which then fails as a full disk would."""
+
+    def refuse(scene, path):
+        raise scube.ScubeError("There is no room for the video.")
+
+    monkeypatch.setattr(scube.Scene, "save_video", refuse)
+
+
+@pytest.fixture
+def job_folders(monkeypatch, tmp_path):
+    """Lists the folders that jobs are working in."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return lambda: list(tmp_path.glob("scube-job-*"))
+
+
+def build(page, files):
+    page.locator("input[type=file]").first.set_input_files(files)
+    expect(page.locator(".file-preview tr").first).to_be_visible()
+    page.get_by_role("button", name="Build the scene").click()
+
+
+def expect_scene(page):
+    page.locator("iframe.stage").scroll_into_view_if_needed()
+    expect(page.frame_locator("iframe.stage").locator("canvas")).to_have_attribute("aria-busy", "false")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.browser
+def test_photos_become_a_scene_a_video_and_downloads(app, photos):
+    build(app, photos)
+    expect_scene(app)
+    expect(app.locator(".assumptions li").first).to_be_visible()
+    expect(app.locator("#pictures img")).to_have_count(3 * len(photos))
+    expect(app.locator("#status")).to_contain_text("Done")
+    app.wait_for_function("document.querySelector('video').duration >= 5")
+
+    with app.expect_download() as everything:
+        app.get_by_text("Download everything").click()
+    with app.expect_download() as single:
+        app.locator("#downloads a[download='scene.ply']").click()
+    with zipfile.ZipFile(everything.value.path()) as archive:
+        assert {"scene.safetensors", "scene.spz", "birds_eye.mp4", "report.json"} <= set(archive.namelist())
+        assert archive.read("scene.ply") == single.value.path().read_bytes()
+
+
+@pytest.mark.browser
+def test_a_saved_scene_opens_again_with_its_text_as_text_and_outlives_a_failed_video(
+    app, street, tmp_path, no_video
+):
+    sentence = "<b>x</b> and **y**.jpg were left out."
+    replace(street, capture=replace(street.capture, assumptions=(sentence,))).save(
+        tmp_path / "out", video=False
+    )
+    build(app, tmp_path / "out" / "scene.safetensors")
+    expect(app.get_by_role("alert")).to_have_text("There is no room for the video.")
+    expect_scene(app)
+    expect(app.locator(".assumptions li")).to_have_text([sentence])
+    expect(app.get_by_text("Download everything")).to_be_visible()
+
+
+@pytest.mark.browser
+def test_an_example_is_one_click_from_a_scene_every_time(app, street, monkeypatch, no_video):
+    calls = []
+    monkeypatch.setattr(
+        scube, "reconstruct", lambda files, **options: calls.append((files, options)) or street
+    )
+    for count in (1, 2):
+        app.locator("#examples img").first.click()
+        eventually(lambda count=count: len(calls) == count)
+        expect(app.get_by_role("alert")).to_be_visible()
+        expect_scene(app)
+    files, options = calls[0]
+    assert files and all(file.is_file() for file in files)
+    assert options["confined"] and options["rig"] is options["fov"] is options["camera_height"] is None
+
+
+@pytest.mark.browser
+def test_the_page_fills_a_phone_and_does_not_scroll_sideways(app):
+    app.set_viewport_size({"width": 360, "height": 640})
+    assert app.locator(".stage").bounding_box()["width"] > 330
+    assert app.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.browser
+def test_a_bad_file_gets_one_sentence_that_names_it(app, tmp_path):
+    broken = tmp_path / "holiday.jpg"
+    broken.write_text("not a photo")
+    build(app, broken)
+    expect(app.get_by_role("alert")).to_contain_text("holiday.jpg")
+    expect(app.get_by_role("button", name="Build the scene")).to_be_visible()
+    assert "Traceback" not in app.content()
+
+
+@pytest.mark.browser
+def test_cancel_stops_the_job_at_its_next_stage_and_deletes_its_files(app, photos, monkeypatch, job_folders):
+    may_go_on = threading.Event()
+    stages_run = []
+
+    def reconstruct_slowly(files, progress, **options):
+        for stage in scube.STAGES:
+            progress(stage)
+            stages_run.append(stage)
+            may_go_on.wait(timeout=60)
+
+    monkeypatch.setattr(scube, "reconstruct", reconstruct_slowly)
+    build(app, photos)
+    expect(app.locator("#status [aria-current]")).to_have_text("Reading photos")
+    assert job_folders()
+    with app.expect_response("**/cancel"):
+        app.get_by_role("button", name="Cancel").click()
+    expect(app.locator("#status")).to_have_text("Cancelled.")
+    may_go_on.set()
+    eventually(lambda: not job_folders())
+    assert stages_run == [scube.STAGES[0]]
+
+
+def test_the_api_returns_the_result_folder_as_a_zip(address, photos, job_folders):
+    archive = Client(address).predict([handle_file(photos[0])], fov=70, video=False, api_name="/reconstruct")
+    with zipfile.ZipFile(archive) as result:
+        assert json.loads(result.read("report.json"))["gaussians"] > 0
+        assert "birds_eye.mp4" not in result.namelist()
+    eventually(lambda: not job_folders())
+
+
+def test_the_api_raises_the_sentence(address, photos):
+    with pytest.raises(AppError, match="The field of view"):
+        Client(address).predict([handle_file(photos[0])], fov=400, api_name="/reconstruct")
+
+
+def test_an_unexpected_fault_shows_nothing_of_the_server(address, photos, monkeypatch):
+    monkeypatch.setattr(scube, "reconstruct", lambda files, **options: 1 / 0)
+    with pytest.raises(AppError, match=r"^Something went wrong on the server; its log has the details\.$"):
+        Client(address).predict([handle_file(photos[0])], api_name="/reconstruct")
+
+
+def test_listens_on_loopback_and_serves_no_source_code(address):
+    assert address.startswith("http://127.0.0.1:")
+    assert httpx.get(f"{address}gradio_api/file={Path(scube.__file__)}").status_code == 403
