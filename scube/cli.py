@@ -14,6 +14,7 @@ import scube
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+Inputs = Annotated[list[Path], Argument(help="Photos, a folder, a zip or a transforms.json.")]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="the GPU if there is one")]
 DepthModel = Annotated[
@@ -24,6 +25,7 @@ Weights = Annotated[
     Path | None,
     Option(exists=True, file_okay=False, help="A training run whose networks replace the shipped ones."),
 ]
+Quality = Annotated[Literal["preview", "standard"], Option(help="preview builds only what the photos show.")]
 
 _say: Callable[[str], None] = partial(typer.echo, err=True)
 
@@ -43,10 +45,10 @@ def _options(
 
 @app.command()
 def reconstruct(
-    inputs: Annotated[list[Path], Argument(help="Photos, a folder, a zip or a transforms.json.")],
+    inputs: Inputs,
     output: Output,
-    quality: Annotated[Literal["preview"], Option(help="Gaussians on what the photos show.")] = "preview",
-    seed: Annotated[int, Option(help="Recorded in the report; preview draws no random numbers.")] = 0,
+    quality: Quality = "preview",
+    seed: Annotated[int, Option(help="Another seed imagines the unseen parts differently.")] = 0,
     video: Annotated[bool, Option(help="Make birds_eye.mp4.")] = True,
     sky: Annotated[bool, Option(help="Put the sky and the midground in the splat files.")] = True,
     rig: Annotated[str | None, Option(help="waymo or nuscenes, for photos without poses.")] = None,
@@ -95,10 +97,14 @@ def render(
 def evaluate(
     clips: Annotated[Path, Argument(help="A folder of posed clips, each with a transforms.json.")],
     output: Output,
+    quality: Quality = "preview",
     labelled: Annotated[
         Path | None,
         Option(exists=True, help="A training data folder: also score classes on its held-out photos."),
     ] = None,
+    streets: Annotated[
+        int, Option(min=0, help="Also score geometry on so many unseen procedural streets.")
+    ] = 0,
     depth_model: DepthModel = None,
     weights: Weights = None,
     device: Device = None,
@@ -107,12 +113,34 @@ def evaluate(
     from scube.evaluation.report import evaluate
     from scube.models import load_models
 
-    typer.echo(evaluate(clips, output, load_models(device, weights, depth_model), labelled), nl=False)
+    typer.echo(
+        evaluate(clips, output, load_models(device, weights, depth_model), quality, labelled, streets),
+        nl=False,
+    )
+
+
+@app.command()
+def bench(inputs: Inputs, device: Device = None) -> None:
+    """Time scenes, files, video and rendering for one input."""
+    from scube.evaluation.benchmark import benchmark
+
+    typer.echo(benchmark(inputs, device))
 
 
 @app.command()
 def train(
-    model: Annotated[Literal["perception", "sky-matte"], Argument(help="Train the sky matte second.")],
+    model: Annotated[
+        Literal[
+            "perception",
+            "sky-matte",
+            "coarse-vae",
+            "fine-vae",
+            "coarse-diffusion",
+            "fine-diffusion",
+            "coarse-regressor",
+        ],
+        Argument(help="Each builds on earlier ones of this list."),
+    ],
     data: Annotated[Path, Option(exists=True, file_okay=False, help="Real photos; see docs/training.md.")],
     output: Annotated[Path, Option("--output", "-o", help="The run's folder. An unfinished run resumes.")],
     minutes: Annotated[float, Option(min=0, help="The length of the whole run.")] = 90,

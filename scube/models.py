@@ -8,11 +8,13 @@ from pathlib import Path
 import torch
 
 from scube.core.errors import ScubeError
+from scube.geometry.completion import Completer
 from scube.nn.device import choose_device
 from scube.perception.other_depth import HubDepth
 from scube.perception.perceiver import Perceiver
 
 _perceiver = functools.lru_cache(maxsize=2)(Perceiver)
+_completer = functools.lru_cache(maxsize=2)(Completer)
 _hub_depth = functools.lru_cache(maxsize=1)(HubDepth)
 
 
@@ -21,7 +23,12 @@ class Models:
     device: torch.device
     perceiver: Perceiver
     hub_depth: HubDepth | None
+    weights: Path | None  # A training run whose networks replace the shipped ones.
     names: dict[str, str]  # By role, for the report.
+
+    @property
+    def completer(self) -> Completer:
+        return _completer(self.device, self.weights)
 
 
 def load_models(
@@ -33,8 +40,8 @@ def load_models(
     perceiver = _perceiver(where, run)
     names = {"encoder": perceiver.decoder.config.encoder, "weights": run.name if run else "shipped"}
     if depth_model:
-        return Models(where, perceiver, _hub_depth(depth_model, where), names | {"depth": depth_model})
-    return Models(where, perceiver, None, names)
+        return Models(where, perceiver, _hub_depth(depth_model, where), run, names | {"depth": depth_model})
+    return Models(where, perceiver, None, run, names)
 
 
 def warm_up(device: str | None = None) -> None:

@@ -1,6 +1,6 @@
 """The order of the stages.
 
-files - capture -> Capture - perception -> Evidence - lifting -> VoxelGrid - appearance -> Scene
+files - capture -> Capture - perception -> Evidence - geometry -> VoxelGrid - appearance -> Scene
 """
 
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from scube.appearance.exposure import solve_exposures
+from scube.appearance.imagined import add_imagined
 from scube.appearance.layers import separate
 from scube.appearance.preview import place_gaussians
 from scube.appearance.sky import paint_sky
@@ -24,7 +25,8 @@ from scube.perception.lifting import lift
 from scube.render.rasterize import rasterize
 from scube.scene import PathLike, Scene
 
-STAGES = ("capture", "perception", "lifting", "appearance")
+STAGES = ("capture", "perception", "geometry", "appearance")
+QUALITIES = ("preview", "standard")
 
 
 def reconstruct(
@@ -42,26 +44,31 @@ def reconstruct(
     progress: Callable[[str], None] | None = None,
 ) -> Scene:
     """Turn photos, a folder, a zip or a transforms.json into a scene. docs/usage.md explains the options."""
-    if quality != "preview":
-        raise ScubeError(f"There is no quality '{quality}': choose preview.")
+    if quality not in QUALITIES:
+        raise ScubeError(f"There is no quality '{quality}': choose {' or '.join(QUALITIES)}.")
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     stage = Stopwatch(progress)
     with stage("capture"):
         capture = read_capture(paths, CaptureOptions(rig, fov, camera_height, confined=confined))
-    return build_scene(capture, load_models(device, weights, depth_model), seed, stage)
+    return build_scene(capture, load_models(device, weights, depth_model), quality, seed, stage)
 
 
 @torch.no_grad()
-def build_scene(capture: Capture, models: Models, seed: int = 0, stage: Stopwatch | None = None) -> Scene:
+def build_scene(
+    capture: Capture, models: Models, quality: str, seed: int = 0, stage: Stopwatch | None = None
+) -> Scene:
     stage = stage or Stopwatch()
     with stage("perception"):
         capture, evidence = models.perceiver.perceive(capture, models.hub_depth)
-    with stage("lifting"):
+    with stage("geometry"):
         voxels = lift(capture, evidence)
+        if quality == "standard":
+            voxels = models.completer.complete(capture, evidence, voxels, seed)
     with stage("appearance"):
         exposures = solve_exposures(capture, evidence)
         photos = [separate(*photo) for photo in zip(capture.views, evidence, exposures, strict=True)]
         gaussians = place_gaussians(photos, evidence, voxels, rasterize)
+        voxels, gaussians = add_imagined(voxels, gaussians, [photo.camera for photo in photos], evidence)
         sky = paint_sky(photos)
-    provenance = Provenance("preview", seed, str(models.device), models.names, stage.seconds)
+    provenance = Provenance(quality, seed, str(models.device), models.names, stage.seconds)
     return moved(Scene(capture, evidence, voxels, gaussians, sky, exposures, provenance), "cpu")

@@ -8,7 +8,7 @@ from torch import Tensor
 from scube.core.camera import Camera
 from scube.core.capture import View
 from scube.core.evidence import ViewEvidence
-from scube.core.labels import Label
+from scube.core.labels import is_ground
 from scube.nn.images import dilate, fill
 
 FAINTEST = 0.15  # Pixels less solid than this are left to the sky.
@@ -36,17 +36,21 @@ def separate(view: View, evidence: ViewEvidence, exposure: Float[Tensor, "3"]) -
     solid = 1 - evidence.sky
     opacity = solid * (solid > FAINTEST) * valid
     pure_sky = ((dilate(opacity, 1) == 0) & valid).float()
-    behind = fill(image, pure_sky)
+    behind = fill(image, ((opacity == 0) & valid).float())
 
     # A leaf's edge is part sky. Left in, that sky would be a white fringe from every other viewpoint.
     front, mixed = image.clone(), (opacity > 0) & (opacity < 1)
     unmixed = behind[mixed] + (image[mixed] - behind[mixed]) / opacity[mixed][:, None]
     front[mixed] = unmixed.clamp(min=0).minimum(1 / exposure)
-    ground = (evidence.labels >= Label.ROAD) & (evidence.labels <= Label.TERRAIN) & valid
+    ground = is_ground(evidence.labels) & valid
     return Layers(view.camera.to(device), exposure, image, behind, front, opacity, pure_sky, ground.float())
+
+
+def burnt_out(levels: Tensor) -> Tensor:
+    """From 0 to 1, how surely each of a photo's levels was clipped."""
+    return ((levels - BURNT_OUT) / (1 - BURNT_OUT)).clamp(0, 1)
 
 
 def _in_scene_colors(image: Float[Tensor, "height width 3"], exposure: Float[Tensor, "3"]) -> Tensor:
     """Burnt-out white stays at least white. Divided like the rest, it would turn grey or pink."""
-    burnt = ((image - BURNT_OUT) / (1 - BURNT_OUT)).clamp(min=0)
-    return image / exposure + burnt * (1 - 1 / exposure).clamp(min=0)
+    return image / exposure + burnt_out(image) * (1 - 1 / exposure).clamp(min=0)

@@ -1,25 +1,25 @@
 """The `preview` appearance: Gaussians straight on the evidence, coloured by their own pixels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float
-from torch import Tensor
 
+from scube.appearance.backing import back_gaps
 from scube.appearance.layers import Layers
-from scube.appearance.surfels import Blocks, split_into_blocks, surface_slopes, surfel_shapes
-from scube.core.camera import Camera
+from scube.appearance.surfels import split_into_blocks, surface_slopes, surfel_shapes
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.core.rendering import Rasterizer
 from scube.core.scene import MIDGROUND_RANGE_M
 from scube.core.voxels import VoxelGrid, grid_contains
-from scube.nn.images import blur, sample
+from scube.nn.images import sample
 
-MOST_OPACITY = 0.9
+LEAST_OPACITY, MOST_OPACITY = 0.02, 0.9
+OVERLAP = 3.0  # A pixel lies under about so many Gaussians, so each needs only part of its opacity.
+SHARPENING_ROUNDS = 2
 SHARPENING = 1.3  # A correction is blurred like the colours it corrects, so it is overdone a little.
 
 
@@ -27,10 +27,12 @@ def place_gaussians(
     photos: Sequence[Layers], evidence: Evidence, voxels: VoxelGrid, rasterize: Rasterizer
 ) -> Gaussians:
     """Gaussians on every surface that the photos show. Those outside the grid are the midground."""
-    parts = [
-        _sharpened(_from_photo(photo, maps, voxels), photo, maps, rasterize)
-        for photo, maps in zip(photos, evidence, strict=True)
-    ]
+    parts = []
+    for photo, maps in zip(photos, evidence, strict=True):
+        parts += [
+            _sharpened(_from_photo(photo, maps, voxels), photo, maps, rasterize),
+            back_gaps(photo, maps),
+        ]
     return Gaussians.concatenate(parts)
 
 
@@ -55,7 +57,7 @@ def _from_photo(photo: Layers, evidence: ViewEvidence, voxels: VoxelGrid) -> Gau
         means_m=means_m,
         scales_m=scales_m,
         rotations_wxyz=rotations,
-        opacities=opacity[rows, columns].clamp(max=MOST_OPACITY),
+        opacities=(1 - (1 - opacity[rows, columns]) ** (1 / OVERLAP)).clamp(max=MOST_OPACITY),
         colors=sample(photo.front, centres),
         labels=labels.masked_fill(
             labels == Label.SKY, Label.VEGETATION
@@ -79,8 +81,21 @@ def _sharpened(
     alpha = coordinates.alpha[..., None]
     own_coordinates = camera.local_rays() @ camera.intrinsics[:2].T
     shift = (alpha * own_coordinates - coordinates.color[..., :2]) / alpha.clamp(min=0.5)
+    shows_at = centres + sample(shift, centres)
 
-    drawn = rasterize(gaussians, camera).color + (1 - alpha) * photo.behind
-    lack = (photo.image - drawn) * (evidence.owned * alpha[..., 0])[..., None]
-    colors = gaussians.colors + SHARPENING * sample(lack, centres + sample(shift, centres))
-    return replace(gaussians, colors=colors.clamp(min=0))
+    weights = (photo.opacity * evidence.owned)[..., None]
+    for _ in range(SHARPENING_ROUNDS):
+        drawn = rasterize(gaussians, camera)
+        alpha = drawn.alpha[..., None]
+        # Against the sky, it is opacity that is corrected. Colour would do it by painting outlines white.
+        lacks = [
+            (alpha * photo.front - drawn.color) * weights,
+            (photo.opacity[..., None] - alpha) * evidence.owned[..., None],
+        ]
+        lack = SHARPENING * sample(torch.cat(lacks, dim=-1), shows_at)
+        gaussians = replace(
+            gaussians,
+            colors=(gaussians.colors + lack[:, :3]).clamp(min=0),
+            opacities=(gaussians.opacities + lack[:, 3]).clamp(LEAST_OPACITY, MOST_OPACITY),
+        )
+    return gaussians

@@ -9,14 +9,14 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.appearance.layers import Layers
+from scube.appearance.layers import Layers, burnt_out
 from scube.core.camera import Camera
 from scube.core.sky import Sky, panorama_directions, texel_directions
 from scube.nn.images import blur, dilate, fill, resize, sample
 
 PANORAMA_HEIGHT = 1024
 SKETCH_HEIGHT = 128  # Unseen parts are filled in at this size.
-FEATHER = 0.05  # A photo's sky fades out over this share of the picture, towards its border.
+FEATHER = 0.025  # A photo's sky fades out over this share of the picture, towards its border.
 HORIZON_BLEND = 0.02  # The sky turns into ground over this much of the sine of the elevation.
 # For captures that show no sky, or no ground.
 PLAIN_SKY, PLAIN_GROUND = (0.72, 0.78, 0.85), (0.35, 0.35, 0.35)
@@ -37,8 +37,8 @@ def paint_sky(photos: Sequence[Layers]) -> Sky:
         torch.lerp(blur(ground, 1), sky, above), PANORAMA_HEIGHT, 2 * PANORAMA_HEIGHT
     ).contiguous()
 
-    # The darkest photo goes on top, as it burns out least.
-    for photo in sorted(photos, key=lambda photo: -float(photo.exposure.mean())):
+    # The brightest photo goes on top, as any error would show most in it.
+    for photo in sorted(photos, key=lambda photo: float(photo.exposure.mean())):
         _paint_detail(panorama, photo, sketch_directions)
     return Sky(panorama.clamp_(min=0).half())
 
@@ -88,8 +88,7 @@ def _paint_detail(
     def weights_along(directions: Tensor) -> tuple[Tensor, Tensor]:
         pixels, depth = camera.project(camera.position + directions)
         shares = pixels / pixels.new_tensor([camera.width, camera.height])
-        # The fade lies outside the picture, where its border is carried on.
-        inside = (1 + shares.minimum(1 - shares).amin(-1) / FEATHER).clamp(0, 1) * (depth > 0)
+        inside = (shares.minimum(1 - shares).amin(-1) / FEATHER).clamp(0, 1) * (depth > 0)
         return pixels, inside * sample(near_sky, shares * shares.new_tensor(small[::-1]))
 
     touched = dilate(weights_along(sketch_directions)[1], 1) > 0
@@ -97,4 +96,7 @@ def _paint_detail(
     if len(rows):
         pixels, weights = weights_along(texel_directions(len(panorama), rows, columns))
         patch = rows[:, None], columns
-        panorama[patch] = torch.lerp(panorama[patch], sample(photo.behind, pixels), weights[..., None])
+        under, colors = panorama[patch], sample(photo.behind, pixels)
+        # A burnt-out pixel says only that the sky is at least that bright.
+        colors = torch.lerp(colors, colors.maximum(under), burnt_out(colors * photo.exposure))
+        panorama[patch] = torch.lerp(under, colors, weights[..., None])

@@ -8,7 +8,7 @@ from jaxtyping import Float, Int64
 from torch import Tensor
 
 from scube.core.camera import Camera
-from scube.core.labels import Label
+from scube.core.labels import is_ground
 from scube.nn.images import blur, dilate
 
 SIGMA_PIXELS = 0.58  # Narrower is sharper, but lets the background through when one steps closer.
@@ -63,7 +63,7 @@ def surface_slopes(
     across, down = log_depth[1:-1].diff(dim=1), log_depth[:, 1:-1].diff(dim=0)
     before, after = torch.stack([across[:, :-1], down[:-1]], -1), torch.stack([across[:, 1:], down[1:]], -1)
     slopes = before.where(before.abs() < after.abs(), after)
-    steepest = torch.where(labels <= Label.TERRAIN, STEEPEST_GROUND, STEEPEST_OTHER)[..., None] / camera.fx
+    steepest = torch.where(is_ground(labels), STEEPEST_GROUND, STEEPEST_OTHER)[..., None] / camera.fx
     return slopes.clamp(-steepest, steepest)
 
 

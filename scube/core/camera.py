@@ -96,6 +96,13 @@ class Camera:
         x, y = pixels.unbind(-1)
         return (depth_m > 0) & (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
+    def faces(self, points: Float[Tensor, "*point 3"], margin_m: float = 0) -> Bool[Tensor, "*point"]:
+        """Seen from above, which points lie in the field of view, or within a margin of it."""
+        x, y, _ = (points - self.position).unbind(-1)
+        turn = torch.atan2(y, x) - torch.atan2(self.forward[1], self.forward[0])
+        beyond = (turn.cos().acos() - math.radians(self.fov_deg / 2)).clamp(0, math.pi / 2)
+        return torch.hypot(x, y) * beyond.sin() <= margin_m
+
 
 def pose_from_angles(
     position: tuple[float, float, float], yaw_deg: float = 0, pitch_deg: float = 0, roll_deg: float = 0

@@ -1,6 +1,10 @@
 """The semantic classes of pixels, voxels and Gaussians."""
 
 from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Label(IntEnum):
@@ -19,6 +23,7 @@ class Label(IntEnum):
 
 
 UNLABELLED = 255
+GROUND = slice(Label.ROAD, Label.TERRAIN + 1)  # In a vector with a value for each class.
 
 LABEL_COLORS = {
     Label.SKY: (135, 190, 235),
@@ -32,3 +37,8 @@ LABEL_COLORS = {
     Label.PERSON: (225, 50, 60),
     Label.OTHER: (150, 150, 150),
 }
+
+
+def is_ground(labels: "Tensor") -> "Tensor":
+    """Which labels are road, sidewalk or terrain."""
+    return (labels >= GROUND.start) & (labels < GROUND.stop)

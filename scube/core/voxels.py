@@ -1,12 +1,18 @@
 """The sparse labelled grid of surfaces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from jaxtyping import Bool, Float, Int16, UInt8
 from torch import Tensor
 
 FINE_VOXEL_M = 0.1
 GRID_SHAPE = (1024, 1024, 512)  # In fine voxels: 102.4 m square and 51.2 m high, as in the paper.
+COARSE_SPAN = 4  # Fine voxels along the edge of a coarse one.
+COARSE_VOXEL_M = COARSE_SPAN * FINE_VOXEL_M
+# The paper's 12.8 m, and a little more: level ground then lies within one layer of voxels, not between two.
+GRID_BELOW_GROUND_M = 13.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,18 @@ class VoxelGrid:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+    def __getitem__(self, selection: Tensor) -> "VoxelGrid":
+        return VoxelGrid(self.origin_m, *(column[selection] for column in self._columns()))
+
+    @staticmethod
+    def concatenate(parts: Sequence["VoxelGrid"]) -> "VoxelGrid":
+        """Grids that share an origin, as one."""
+        columns = zip(*(part._columns() for part in parts), strict=True)
+        return VoxelGrid(parts[0].origin_m, *map(torch.cat, columns))
+
+    def _columns(self) -> list[Tensor]:
+        return [self.indices, self.spans, self.labels, self.colors, self.seen]
 
     @property
     def sizes_m(self) -> Float[Tensor, " voxel"]:

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from jaxtyping import UInt8
 from torch import Tensor
 
 from scube.capture import CaptureOptions
-from scube.capture.transforms import Frame, capture_from_frames, load_view, read_frames
+from scube.capture.transforms import Frame, capture_from_frames, frame_camera, load_view, read_frames
 from scube.core.errors import ScubeError
+from scube.evaluation.hidden import score_completion
 from scube.evaluation.metrics import abs_rel, psnr, ssim
 from scube.models import Models
 from scube.pipeline import build_scene
@@ -42,24 +44,27 @@ class ClipResult:
     name: str
     values: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     samples: list[Comparison] = field(default_factory=list)  # Those of the first input step.
+    completion: dict[str, float] = field(default_factory=dict)  # For a clip with several LiDAR sweeps.
 
     @property
     def means(self) -> dict[str, float]:
         return {score: float(np.mean(values)) for score, values in self.values.items()}
 
 
-def score_clip(transforms: Path, models: Models) -> ClipResult:
+def score_clip(transforms: Path, models: Models, quality: str) -> ClipResult:
     root, steps = transforms.parent, _steps(transforms)
     result = ClipResult(root.resolve().name)
     for start in range(0, max(1, len(steps) - LATER_STEPS), INPUT_EVERY_STEPS):
         inputs = [replace(frame, depth_file_path=None) for frame in steps[start]]
-        scene = build_scene(capture_from_frames(root, inputs, CaptureOptions()), models)
+        scene = build_scene(capture_from_frames(root, inputs, CaptureOptions()), models, quality)
         for comparison in _compare(scene, root, steps[start : start + LATER_STEPS + 1]):
             for score, value in comparison.scores.items():
                 if not np.isnan(value):
                     result.values[score].append(value)
             if start == 0:
                 result.samples.append(comparison)
+        if start == 0 and len(sweeps := sorted(root.glob("lidar/*.npy"))) > 1:
+            result.completion = _completion(scene, root, steps, sweeps)
     return result
 
 
@@ -86,3 +91,13 @@ def _compare(scene: Scene, root: Path, steps: Sequence[Sequence[Frame]]) -> Iter
             if later == 0 and truth.measured_depth_m is not None:
                 scores["AbsRel"] = abs_rel(drawn.depth_m, truth.measured_depth_m, truth.valid)
             yield Comparison(later, truth.image, drawn.pixels(), drawn.depth_m, scores)
+
+
+def _completion(
+    scene: Scene, root: Path, steps: Sequence[Sequence[Frame]], sweeps: Sequence[Path]
+) -> dict[str, float]:
+    world_to_scene = scene.capture.world_to_scene
+    fronts = {step[0].timestep: frame_camera(step[0], world_to_scene) for step in steps}
+    truths = [load_view(root, frame, world_to_scene, FULL_SIZE) for frame in steps[0]]
+    points = [(fronts[int(path.stem)], torch.from_numpy(np.load(path)[:, :3]).float()) for path in sweeps]
+    return score_completion(scene, truths, points)

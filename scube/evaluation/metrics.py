@@ -19,7 +19,7 @@ def psnr(picture: Picture, truth: Picture, valid: Mask) -> float:
 
 
 def ssim(picture: Picture, truth: Picture, valid: Mask) -> float:
-    """Structural similarity, averaged over the windows that fit in the picture and centre on a valid pixel."""
+    """Structural similarity, averaged over the windows that fit in the picture around a valid pixel."""
     margin = SSIM_WINDOW // 2
     window = (-((torch.arange(SSIM_WINDOW) - margin) ** 2) / (2 * SSIM_SIGMA**2)).softmax(0)
     x, y = picture.permute(2, 0, 1), truth.permute(2, 0, 1)

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.gaussians import Gaussians
+from scube.core.rendering import Rendering
 from scube.render import conventions
-from scube.render.rasterize import Rendering
 
 TILE_PX = 16  # As in gsplat.
 

@@ -9,46 +9,63 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from scube.core.errors import ScubeError
-from scube.evaluation.clips import LATER_STEPS, ClipResult, Comparison, score_clip
+from scube.evaluation.clips import ClipResult, Comparison, score_clip
 from scube.evaluation.labelled import held_out_iou
 from scube.evaluation.metrics import DEPTH_RANGE_M
+from scube.evaluation.procedural import score_streets
+from scube.export.folder import explained
 from scube.models import Models
 
-COLUMNS = ["AbsRel", *(f"{score} +{later}" for later in range(LATER_STEPS + 1) for score in ("PSNR", "SSIM"))]
+Table = dict[str, dict[str, float]]  # Scores by row, then by column.
+
 TILE_WIDTH = 320
 
 
-def evaluate(clips: Path, output: Path, models: Models, labelled: Path | None = None) -> str:
-    """Score every clip under a folder, write `scores.md`, `scores.json` and `sheet.jpg`, and return the table."""
-    results = [score_clip(path, models) for path in sorted(clips.rglob("transforms.json"))]
+def evaluate(
+    clips: Path, output: Path, models: Models, quality: str, labelled: Path | None = None, streets: int = 0
+) -> str:
+    """Score the clips under a folder into `scores.md`, `scores.json` and `sheet.jpg`. Return the first."""
+    results = [score_clip(path, models, quality) for path in sorted(clips.rglob("transforms.json"))]
     if not results:
         raise ScubeError(f"{clips} holds no clip with a transforms.json.")
-    rows = [(result.name, result.means) for result in results]
-    scored = [column for column in COLUMNS if any(column in means for _, means in rows)]
-    overall = {
-        column: float(np.mean([means[column] for _, means in rows if column in means])) for column in scored
+    tables = {
+        "Clips": _with_mean({result.name: result.means for result in results}),
+        "Completion, %": _with_mean(
+            {result.name: result.completion for result in results if result.completion}
+        ),
+        "Class IoU": {"Held-out photos": held_out_iou(labelled, models.perceiver)} if labelled else {},
+        "Geometry": {f"{streets} unseen streets": score_streets(streets, models)} if streets else {},
     }
-    table = _table([*rows, ("Mean", overall)], scored)
-    scores = {"clips": dict(rows), "mean": overall}
-    if labelled:
-        scores["iou"] = iou = held_out_iou(labelled, models.perceiver)
-        table += "\n" + _table([("Held-out IoU", iou)], list(iou))
+    tables = {title: rows for title, rows in tables.items() if rows}
+    text = "\n".join(_markdown(title, rows) for title, rows in tables.items())
 
-    output.mkdir(parents=True, exist_ok=True)
-    (output / "scores.md").write_text(table, encoding="utf-8")
-    (output / "scores.json").write_text(json.dumps(scores, indent=2) + "\n")
-    _sheet(results).save(output / "sheet.jpg", quality=90)
-    return table
+    with explained(output):
+        output.mkdir(parents=True, exist_ok=True)
+        (output / "scores.md").write_text(text, encoding="utf-8")
+        (output / "scores.json").write_text(json.dumps(tables, indent=2) + "\n")
+        _sheet(results).save(output / "sheet.jpg", quality=90)
+    return text
 
 
-def _table(rows: Sequence[tuple[str, dict[str, float]]], columns: Sequence[str]) -> str:
-    lines = [["", *columns], ["---"] * (1 + len(columns))]
-    for name, means in rows:
-        figures = (
-            f"{means[column]:.{2 if 'PSNR' in column else 3}f}" if column in means else ""
-            for column in columns
-        )
-        lines.append([name, *figures])
+def _columns(rows: Table) -> list[str]:
+    return list(
+        dict.fromkeys(column for scores in sorted(rows.values(), key=len, reverse=True) for column in scores)
+    )
+
+
+def _with_mean(rows: Table) -> Table:
+    means = {
+        name: float(np.mean([row[name] for row in rows.values() if name in row])) for name in _columns(rows)
+    }
+    return rows | {"Mean": means} if rows else {}
+
+
+def _markdown(title: str, rows: Table) -> str:
+    columns = _columns(rows)
+    lines = [[title, *columns], ["---"] * (1 + len(columns))]
+    for name, scores in rows.items():
+        figures = {column: f"{value:.{3 if abs(value) < 1 else 2}f}" for column, value in scores.items()}
+        lines.append([name, *(figures.get(column, "") for column in columns)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
 

@@ -10,7 +10,8 @@ Image = Float[Tensor, "height width *channel"]
 
 def resize(image: Image, height: int, width: int) -> Image:
     """Bilinear when enlarging, averaged when shrinking."""
-    shrinking = height < image.shape[0] or width < image.shape[1]
+    # torch antialiases wrongly into a single column.
+    shrinking = (height < image.shape[0] or width < image.shape[1]) and width > 1
     return _unbatch(
         F.interpolate(_batch(image), (height, width), mode="bilinear", antialias=shrinking), image
     )

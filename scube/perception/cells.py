@@ -6,7 +6,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from scube.core.camera import Camera
-from scube.core.labels import Label
+from scube.core.labels import GROUND, Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Cells:
     @property
     def ground(self) -> Float[Tensor, "row column"]:
         """How much each cell says about the ground plane. Kerbs are a little raised, and verges roll."""
-        road, sidewalk, terrain = self.classes[..., Label.ROAD : Label.TERRAIN + 1].unbind(-1)
+        road, sidewalk, terrain = self.classes[..., GROUND].unbind(-1)
         return (road + 0.6 * sidewalk + 0.25 * terrain) * self.valid
 
     def scaled(self, factor: Tensor | float) -> "Cells":

@@ -136,6 +136,7 @@ class Decoder(Network):
         self.classes = nn.Linear(narrow, len(Label))
         nn.init.zeros_(self.depth_bins.weight)
         nn.init.zeros_(self.depth_peak.weight)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(
         self,

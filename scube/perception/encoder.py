@@ -38,7 +38,7 @@ class Encoder(nn.Module):
             self.model = Dinov2Model.from_pretrained(model_id, dtype=fast_dtype(device), use_safetensors=True)
         except OSError as error:
             raise ScubeError(
-                f"The encoder {model_id} could not be downloaded: the first run needs to reach huggingface.co."
+                f"The encoder {model_id} could not be downloaded: the first run must reach huggingface.co."
             ) from error
         self.model.to(device).requires_grad_(False)
 

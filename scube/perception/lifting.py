@@ -10,10 +10,9 @@ from scube.core.camera import Camera
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
 from scube.core.labels import Label
-from scube.core.voxels import FINE_VOXEL_M, GRID_SHAPE, VoxelGrid, grid_contains
+from scube.core.voxels import FINE_VOXEL_M, GRID_BELOW_GROUND_M, GRID_SHAPE, VoxelGrid, grid_contains
 
 BEHIND_M = 10.24  # How much of the grid lies behind cameras that all face forwards, as in the paper.
-BELOW_M = 12.8
 
 
 def place_grid(cameras: Sequence[Camera]) -> Float[Tensor, "3"]:
@@ -23,7 +22,7 @@ def place_grid(cameras: Sequence[Camera]) -> Float[Tensor, "3"]:
     origin = (least + most) / 2 - torch.tensor(GRID_SHAPE) * FINE_VOXEL_M / 2
     if all(camera.forward[0] > -0.2 for camera in cameras):
         origin[0] = least[0] - BEHIND_M
-    origin[2] = -BELOW_M
+    origin[2] = -GRID_BELOW_GROUND_M
     return origin
 
 

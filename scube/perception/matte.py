@@ -18,6 +18,7 @@ from scube.nn.network import Network
 FEATURES = 24
 OUTLINE_CELLS = 3  # The decoder's outline is at most this far off.
 GAP_CELLS = 12  # Gaps in a tree are looked for this far from any sky.
+GLOW_FROM, GLOW_TO = 0.2, 0.95  # On the way from the foreground's colour to the sky's.
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,9 @@ class Matte(Network):
         """The matte of a photo, given its cells' class probabilities."""
         sky = resize(classes[..., Label.SKY], *image.shape[:2]).round()
         pixels = doubtful_pixels(image, classes).nonzero()
+        features, by_color = describe_pixels(image, classes, pixels)
         # Stretching the sigmoid a little lets clear cases reach exactly 0 and 1.
-        shares = (self(describe_pixels(image, classes, pixels)).sigmoid() * 1.3 - 0.15).clamp(0, 1)
+        shares = (self(features).sigmoid() * 1.3 - 0.15).clamp(0, 1).maximum(by_color)
         return sky.index_put(tuple(pixels.T), shares)
 
 
@@ -65,8 +67,8 @@ def describe_pixels(
     image: Float[Tensor, "height width 3"],
     classes: Float[Tensor, "row column label"],
     pixels: Int64[Tensor, "pixel 2"],
-) -> Float[Tensor, "pixel feature"]:
-    """The network's input for pixels given as (row, column)."""
+) -> tuple[Float[Tensor, "pixel feature"], Float[Tensor, " pixel"]]:
+    """For pixels given as (row, column), the network's input and the least share of sky they can have."""
     cells = resize(image, *classes.shape[:2])
     sky = classes[..., Label.SKY]
     sky_colors = fill(cells, (1 - dilate(1 - sky, 1)) ** 6)
@@ -100,4 +102,13 @@ def describe_pixels(
         2 * differences[1],
         2 * share.clamp(-1, 2) - 1,
     ]
-    return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1)
+
+    # A bright sky glows over twigs and leaf edges. Whatever they are, such pixels would make a white fringe.
+    _, near_sky, _, _, building, _ = hint.unbind(-1)
+    glows = (
+        (4 * sky_color.mean(-1) - 2).clamp(0, 1)
+        * (10 * near_sky).clamp(max=1)
+        * (1.5 - 3 * building).clamp(0, 1)
+    )
+    by_color = glows * ((share[:, 0] - GLOW_FROM) / (GLOW_TO - GLOW_FROM)).clamp(0, 1)
+    return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1), by_color

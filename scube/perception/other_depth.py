@@ -4,29 +4,47 @@ from dataclasses import replace
 from inspect import signature
 
 import torch
+import torch.nn.functional as F
 from jaxtyping import Float, UInt8
 from PIL import Image
 from torch import Tensor
 
 from scube.core.errors import ScubeError
 from scube.core.evidence import ViewEvidence
-from scube.nn.images import fill, resize
+from scube.nn.images import blur, dilate, fill, resize
 from scube.perception.cells import Cells
 from scube.perception.decoder import FARTHEST_M
 
 MEASURED_SPREAD = 0.02
+SHOWING_THROUGH = 0.3  # In log depth, past the correction that its neighbours get.
+DENSE_PIXELS = 3
 
 
-def with_measured_depth(evidence: ViewEvidence, measured_m: Float[Tensor, "height width"]) -> ViewEvidence:
-    """Measurements override the prediction, and pull the pixels between sparse ones along with them."""
-    known = measured_m > 0
-    if not known.any():
+def pulled_to_measurements(cells: Cells, measured_m: Float[Tensor, "height width"] | None) -> Cells:
+    """Cells take the depth measured in them, and pull the cells between sparse measurements along."""
+    if measured_m is None:
+        return cells
+    measured_m = measured_m.to(cells.depth_m.device)
+    known = (measured_m > 0).float()
+    log_ratio = (measured_m * resize(1 / cells.depth_m, *known.shape)).log().where(known > 0, 0)
+    total, count = F.adaptive_avg_pool2d(torch.stack([log_ratio, known]), cells.depth_m.shape)
+    log_ratio, known = total / count.clamp(min=1e-6), (count > 0).float()
+    # A LiDAR stands apart from the camera, so some of its points lie behind what the photo shows.
+    usual = blur(log_ratio, 3) / blur(known, 3).clamp(min=1e-6)
+    known = known * (log_ratio < usual + SHOWING_THROUGH)
+    spread = cells.depth_spread.lerp(torch.full_like(known, MEASURED_SPREAD), dilate(known, 2))
+    return replace(cells.scaled(fill(log_ratio, known).exp()), depth_spread=spread)
+
+
+def with_dense_measurements(
+    evidence: ViewEvidence, measured_m: Float[Tensor, "height width"] | None
+) -> ViewEvidence:
+    """Where measurements have no gaps, they are the depth, to the pixel."""
+    if measured_m is None:
         return evidence
-    log_ratio = (measured_m / evidence.depth_m).log().where(known, 0)
-    depth_m = evidence.depth_m * fill(log_ratio, known.float()).exp()
-    return replace(
-        evidence, depth_m=depth_m, depth_spread=evidence.depth_spread.masked_fill(known, MEASURED_SPREAD)
-    )
+    measured_m = measured_m.to(evidence.depth_m.device)
+    dense = dilate(blur((measured_m > 0).float(), DENSE_PIXELS), DENSE_PIXELS) > 0.999
+    return replace(evidence, depth_m=measured_m.where(dense & (measured_m > 0), evidence.depth_m))
 
 
 class HubDepth:

@@ -19,10 +19,11 @@ from scube.perception.cells import Cells
 from scube.perception.decoder import Decoder, cell_camera
 from scube.perception.encoder import Encoder, encoder_camera
 from scube.perception.matte import Matte
-from scube.perception.other_depth import HubDepth, with_measured_depth
+from scube.perception.other_depth import HubDepth, pulled_to_measurements, with_dense_measurements
 from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
-from scube.perception.standing import Sighting, sight_ground, stand_on_ground
+from scube.perception.planes import flatten_surfaces
+from scube.perception.standing import sight_ground, stand_on_ground
 
 ONE_SIGMA = (0.16, 0.5, 0.84)  # The quantiles a standard deviation either side of the median.
 
@@ -40,7 +41,7 @@ class Perceiver:
 
     def __init__(self, device: torch.device, weights: Path | None = None) -> None:
         self.device = device
-        self.decoder = Decoder.load(weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.decoder = Decoder.load(weights).to(device)
         self.matte = Matte.load(weights).to(device)
         self.encoder = Encoder(self.decoder.config.encoder, device)
 
@@ -48,20 +49,25 @@ class Perceiver:
     def perceive(self, capture: Capture, hub_depth: HubDepth | None = None) -> tuple[Capture, Evidence]:
         """The capture with its cameras stood on the ground, and the evidence of each view."""
         encoded = [self.encode(view) for view in capture.views]
-        first_looks = [self.decode(*pair) for pair in zip(capture.views, encoded, strict=True)]
+        first_looks = [
+            pulled_to_measurements(self.decode(view, photo), view.measured_depth_m)
+            for view, photo in zip(capture.views, encoded, strict=True)
+        ]
         sightings = [sight_ground(look) for look in first_looks]
         capture = stand_on_ground(capture, sightings)
         height_m = float(capture.views[0].camera.position[2])
 
-        cells = []
+        readings = []
         for view, photo, look, sighting in zip(capture.views, encoded, first_looks, sightings, strict=True):
-            reading = self.decode(view, photo, -view.camera.rotation[2] / height_m if sighting else None)
+            cells = self.decode(view, photo, -view.camera.rotation[2] / height_m if sighting else None)
             # Real photos with classes come without a ground, so the first look is the one that knows them.
-            reading = replace(reading, classes=look.classes)
-            cells.append(hub_depth.refine(reading, view.image) if hub_depth else reading)
-        cells = reconcile_depths(cells)
+            cells = replace(cells, classes=look.classes)
+            if hub_depth:
+                cells = hub_depth.refine(cells, view.image)
+            readings.append(flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m)))
+        readings = reconcile_depths(readings)
         return capture, tuple(
-            self.finish(view, cells[index], owned_cells(cells, index))
+            self.finish(view, readings[index], owned_cells(readings, index))
             for index, view in enumerate(capture.views)
         )
 
@@ -85,6 +91,4 @@ class Perceiver:
         image = view.image.to(self.device) / 255
         owned = (resize(owned.float(), *view.valid.shape) > 0.5) & view.valid.to(self.device)
         evidence = to_pixels(cells, image, self.matte.predict(image, cells.classes), owned)
-        if view.measured_depth_m is not None:
-            evidence = with_measured_depth(evidence, view.measured_depth_m.to(self.device))
-        return evidence
+        return with_dense_measurements(evidence, view.measured_depth_m)

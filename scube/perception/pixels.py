@@ -9,12 +9,15 @@ from jaxtyping import Bool, Float, Int64
 from torch import Tensor
 
 from scube.core.evidence import ViewEvidence
-from scube.core.labels import Label
+from scube.core.labels import GROUND, Label
 from scube.nn.images import blur, dilate, fill, resize
 from scube.perception.cells import Cells
 
 EDGE_BEND = 0.03  # Inverse depth is linear on any plane. Bending by this share marks an edge.
 SEARCH_CELLS = 2
+# The most that depth changes per unit of sideways travel on one surface. Anything steeper is a blurred edge.
+STEEPEST_FLAT, STEEPEST_THING = 16.0, 7.0
+RAMP_PASSES = 3
 # What makes a cell a poor choice, against a cost of 1 for being one cell away.
 COLOR_COST = 60.0  # Per squared sRGB difference.
 SLOPE_COST = 8.0  # For a cell that is itself on the way from near to far.
@@ -30,6 +33,7 @@ def to_pixels(
     size = image.shape[:2]
     # Under the sky the decoder's depth means nothing, so twigs that the matte finds take their tree's.
     inverse_depth = fill(1 / cells.depth_m, (cells.solid * 4 - 0.5).clamp(1e-4, 1))
+    inverse_depth = _without_ramps(inverse_depth, cells)
     surfaces = cells.classes[..., Label.SKY + 1 :]
     labels = (resize(surfaces, *size).max(-1).indices + Label.SKY + 1).byte()
     depth_m = 1 / resize(inverse_depth, *size)
@@ -41,6 +45,22 @@ def to_pixels(
     return ViewEvidence(
         depth_m, resize(cells.depth_spread, *size), labels.masked_fill(sky > 0.5, Label.SKY), sky, owned
     )
+
+
+def _without_ramps(inverse_depth: Float[Tensor, "row column"], cells: Cells) -> Float[Tensor, "row column"]:
+    """Move each cell of a ramp between two surfaces to the closer of them."""
+    ground = cells.classes[..., GROUND].sum(-1) > 0.5
+    flat_sided = cells.classes[..., Label.BUILDING] + cells.classes[..., Label.VEHICLE]
+    steepest = STEEPEST_THING + (STEEPEST_FLAT - STEEPEST_THING) * flat_sided
+    level = inverse_depth.log()
+    for _ in range(RAMP_PASSES):
+        # The ground runs on behind what stands on it, so it is neither end of a ramp.
+        nearest, farthest = (
+            sign * dilate((sign * level).masked_fill(ground, -torch.inf), 1) for sign in (1, -1)
+        )
+        on_ramp = ~ground & (nearest - farthest > 2 * steepest / cells.camera.fx)
+        level = nearest.where(nearest - level < level - farthest, farthest).where(on_ramp, level)
+    return level.exp()
 
 
 def _edges(inverse_depth: Float[Tensor, "row column"]) -> Bool[Tensor, "row column"]:

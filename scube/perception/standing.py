@@ -97,8 +97,12 @@ def _tilted(camera: Camera, sighting: Sighting) -> tuple[Camera, str]:
     roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
     yaw_deg = math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
     x, y, z = camera.position.tolist()
-    note = (
-        f"looks {abs(pitch_deg):.0f}° {'up' if pitch_deg > 0 else 'down'}"
-        f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}"
+    looks = (
+        f"looks {abs(pitch_deg):.0f}° {'up' if pitch_deg > 0 else 'down'}" if round(pitch_deg) else "is level"
     )
-    return replace(camera, camera_to_scene=pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)), note
+    leans = (
+        f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}" if round(roll_deg) else ""
+    )
+    return replace(
+        camera, camera_to_scene=pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)
+    ), looks + leans

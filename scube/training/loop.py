@@ -4,10 +4,10 @@ Started plainly it uses the CPU or one GPU; under `accelerate launch`, several G
 """
 
 import copy
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import Protocol
 
 import numpy as np
@@ -18,10 +18,10 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from scube.nn.device import choose_device, fast_dtype
 from scube.nn.network import Network
+from scube.training.optimizer import Muon
 
 WARMUP_STEPS = 60
 EMA_DECAY = 0.997
-WEIGHT_DECAY = 0.05
 CHECKPOINT_SECONDS = 120
 
 
@@ -59,11 +59,9 @@ def train(recipe: Recipe, run: Path, minutes: float, seed: int = 0) -> Clock:
     )
     with accelerator.main_process_first():
         recipe.prepare(accelerator.device)
-    network = recipe.network.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = recipe.network.to(accelerator.device)
     average, clock = copy.deepcopy(network).requires_grad_(False), Clock()
-    optimizer = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
-    )
+    optimizer = Muon(network.parameters())
     model, optimizer = accelerator.prepare(network.train(), optimizer)
     accelerator.register_for_checkpointing(average, clock)
     checkpoint = run / f"{network.name}-checkpoint"
@@ -71,7 +69,7 @@ def train(recipe: Recipe, run: Path, minutes: float, seed: int = 0) -> Clock:
         accelerator.load_state(checkpoint)
 
     rng = np.random.default_rng([seed, accelerator.process_index, clock.steps])
-    started = time.monotonic() - clock.seconds
+    started = monotonic() - clock.seconds
     while clock.seconds < minutes * 60:
         pause_at = min(clock.seconds + CHECKPOINT_SECONDS, minutes * 60)
         history = defaultdict(list)
@@ -89,7 +87,7 @@ def train(recipe: Recipe, run: Path, minutes: float, seed: int = 0) -> Clock:
             for name, loss in losses.items():
                 history[name].append(loss.item())
             # All processes must agree on the time, or one would stop while the others wait for it.
-            elapsed = torch.tensor(time.monotonic() - started, device=accelerator.device)
+            elapsed = torch.tensor(monotonic() - started, device=accelerator.device)
             clock.seconds = accelerator.reduce(elapsed, "mean").item()
 
         _save(accelerator, average, checkpoint)

@@ -1,36 +1,70 @@
-"""`scube train`: the models that can be trained, and the recipe of each."""
+"""`scube train`: the models that can be trained, their sizes, and the recipe of each."""
 
 from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
 
+from scube.geometry.coarse import CoarseConfig, CoarseDenoiser
+from scube.geometry.fine import FineConfig, FineDenoiser
+from scube.geometry.vae import CoarseVae, FineVae, VaeConfig
+from scube.nn.network import Network
 from scube.perception.decoder import Decoder, DecoderConfig
 from scube.perception.matte import Matte, MatteConfig
+from scube.training.geometry.dataset import StreetPieces
+from scube.training.geometry.recipes import CoarseRecipe, FineRecipe, VaeRecipe
 from scube.training.loop import Recipe
 from scube.training.perception.cache import CropCache
 from scube.training.perception.matte_recipe import MatteRecipe
 from scube.training.perception.recipe import DecoderRecipe
 
-DECODER_SIZES = {
-    "shipped": DecoderConfig(),
-    "paper": DecoderConfig(
-        "facebook/dinov2-base", 768, patch_channels=384, attention_layers=6, cell_channels=64, depth_bins=80
+Trained = TypeVar("Trained", bound=Network)
+
+# For users with the data and the GPUs. The shipped sizes are the configurations' defaults.
+PAPER_SIZES: dict[type, Any] = {
+    DecoderConfig: DecoderConfig(
+        "facebook/dinov2-base", 768, 384, attention_layers=6, cell_channels=64, depth_bins=80
     ),
+    MatteConfig: MatteConfig(channels=128),
+    VaeConfig: VaeConfig(channels=128, child_channels=128),
+    CoarseConfig: CoarseConfig(channels=(192, 384, 768), blocks=(2, 2, 4)),
+    FineConfig: FineConfig(channels=128, inner_channels=256),
 }
 
 
 def make_recipe(
     model: str, data: Path, run: Path, *, size: str, streets: int, start_from: Path | None
 ) -> Recipe:
-    """The recipe for a new network, or for the one in the folder `start_from`."""
+    """The recipe for a new network, or for the one in `start_from`.
+
+    A network that it builds on is the run's own if the run has trained one, and else the shipped one.
+    """
     torch.manual_seed(0)
-    if model == "perception":
-        decoder = Decoder.load(start_from) if start_from else Decoder(DECODER_SIZES[size])
-        return DecoderRecipe(decoder, _cache(decoder, data, run, streets))
-    decoder = Decoder.load(run)
-    matte = Matte.load(start_from) if start_from else Matte(MatteConfig())
-    return MatteRecipe(matte, _cache(decoder, data, run, streets), decoder)
 
+    def network(kind: type[Trained]) -> Trained:
+        if start_from:
+            return kind.load(start_from)
+        return kind(PAPER_SIZES[kind.config_type] if size == "paper" else kind.config_type())
 
-def _cache(decoder: Decoder, data: Path, run: Path, streets: int) -> CropCache:
-    return CropCache(run / f"crops-{Path(decoder.config.encoder).name}", data, streets)
+    def crops(decoder: Decoder) -> CropCache:
+        return CropCache(run / f"crops-{Path(decoder.config.encoder).name}", data, streets)
+
+    pieces = StreetPieces(run, streets)
+    match model:
+        case "perception":
+            decoder = network(Decoder)
+            return DecoderRecipe(decoder, crops(decoder))
+        case "sky-matte":
+            decoder = Decoder.load(run)
+            return MatteRecipe(network(Matte), crops(decoder), decoder)
+        case "coarse-vae":
+            return VaeRecipe(network(CoarseVae), pieces, data)
+        case "fine-vae":
+            return VaeRecipe(network(FineVae), pieces, data)
+        case "coarse-diffusion":
+            return CoarseRecipe(network(CoarseDenoiser), pieces, data, CoarseVae.load(run), run)
+        case "coarse-regressor":
+            return CoarseRecipe(CoarseDenoiser(CoarseConfig(steps=1)), pieces, data, CoarseVae.load(run), run)
+        case "fine-diffusion":
+            return FineRecipe(network(FineDenoiser), pieces, FineVae.load(run))
+    raise ValueError(model)

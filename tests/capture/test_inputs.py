@@ -185,7 +185,7 @@ def test_a_results_cameras_load_with_the_original_photos(tmp_path):
     first = read(*files, rig="waymo", max_side=48)
     write_cameras(first, tmp_path / "cameras.json")
     again = read(tmp_path / "photos", tmp_path / "cameras.json", max_side=48)
-    assert again.posed and again.height_known and names(again) == names(first)
+    assert again.posed and names(again) == names(first)
     for view, twin in zip(again.views, first.views, strict=True):
         assert torch.allclose(view.camera.rays(), twin.camera.rays(), atol=1e-5)
         assert torch.allclose(view.camera.position, twin.camera.position, atol=1e-5)

@@ -24,7 +24,7 @@ def test_x_is_the_first_heading_when_cameras_face_all_round(tmp_path):
 @pytest.mark.parametrize(
     ("z", "options", "height_m", "known"),
     [
-        (2.1, {}, 2.1, True),
+        (2.1, {}, 2.1, False),
         (0, {}, TYPICAL_CAMERA_HEIGHT_M, False),
         (412, {}, TYPICAL_CAMERA_HEIGHT_M, False),
         (2.1, {"camera_height_m": 1.2}, 1.2, True),

@@ -1,21 +1,15 @@
 """Checks on the real samples, in the folder that SCUBE_DATA names."""
 
-import os
-from pathlib import Path
-
 import pytest
 
 from tests.capture.samples import read, refusal, yaws_deg
 
-DATA = Path(os.environ.get("SCUBE_DATA", ""))
-pytestmark = pytest.mark.skipif("SCUBE_DATA" not in os.environ, reason="SCUBE_DATA is not set")
 
-
-def test_the_nuscenes_preset_agrees_with_its_calibration():
-    folder = DATA / "validation/nuscenes-0061"
+def test_the_nuscenes_preset_agrees_with_its_calibration(real_data):
+    folder = real_data / "validation/nuscenes-0061"
     calibrated = read(folder)
     preset = read(*(folder / view.name for view in calibrated.views), rig="nuscenes")
-    assert calibrated.height_known and calibrated.assumptions == ()
+    assert calibrated.posed and calibrated.assumptions == ()
     for real_deg, preset_deg in zip(yaws_deg(calibrated), yaws_deg(preset), strict=True):
         assert abs((real_deg - preset_deg + 180) % 360 - 180) <= 3
 
@@ -23,8 +17,8 @@ def test_the_nuscenes_preset_agrees_with_its_calibration():
 @pytest.mark.parametrize(
     ("folder", "count"), [("formats", 8), ("photos", 3), ("lund", 6), ("instant_ngp_fox", 2)]
 )
-def test_wild_photos_load_with_their_contrast(folder, count):
-    views = read(DATA / "wild" / folder).views
+def test_wild_photos_load_with_their_contrast(real_data, folder, count):
+    views = read(real_data / "wild" / folder).views
     assert len(views) == count
     assert all(view.image.float().std() > 20 for view in views)
 
@@ -33,5 +27,5 @@ def test_wild_photos_load_with_their_contrast(folder, count):
     ("folder", "cause"),
     [("colmap_binary", "COLMAP"), ("colmap_text", "COLMAP"), ("video", "video"), ("nerfstudio", "No photo")],
 )
-def test_other_wild_inputs_name_the_cause(folder, cause):
-    assert cause in refusal(DATA / "wild" / folder)
+def test_other_wild_inputs_name_the_cause(real_data, folder, cause):
+    assert cause in refusal(real_data / "wild" / folder)

@@ -37,7 +37,7 @@ class MatteRecipe:
         self.cache.fill(Encoder(self.decoder.config.encoder, device))
         self.decoder.to(device)
         rng, examples = np.random.default_rng(0), []
-        for path in track(self.cache.draw(CROPS, rng), "Sampling outlines"):
+        for path in track(sorted(set(self.cache.draw(CROPS, rng))), "Sampling outlines"):
             crop, patches = read_batch([path], device)
             images = crop.image / 255
             with mixed_precision(device):
@@ -50,7 +50,7 @@ class MatteRecipe:
             pixels = (doubtful_pixels(images[0], classes) & ~sky.isnan()).nonzero()
             pixels = pixels[rng.permutation(len(pixels))[:PIXELS_PER_CROP]]
             examples.append(
-                torch.cat([describe_pixels(images[0], classes, pixels), sky[tuple(pixels.T)][:, None]], 1)
+                torch.cat([describe_pixels(images[0], classes, pixels)[0], sky[tuple(pixels.T)][:, None]], 1)
             )
         self.examples = torch.cat(examples)
 

@@ -1,8 +1,7 @@
 """The photos that perception learns from: folders with depth, folders with classes, and the split."""
 
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 

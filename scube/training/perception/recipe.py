@@ -26,7 +26,7 @@ SELF_TRAINING_WEIGHT = 1.0
 class DecoderRecipe:
     network: Decoder
     cache: CropCache
-    learning_rate: float = 1.2e-3
+    learning_rate: float = 2e-3
 
     def prepare(self, device: torch.device) -> None:
         self.cache.fill(Encoder(self.network.config.encoder, device))

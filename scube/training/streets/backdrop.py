@@ -12,7 +12,7 @@ from scube.training.streets.land import HILLS_FROM_M
 from scube.training.streets.materials import Material, Pattern
 from scube.training.streets.mesh import UV, Mesh, join, loft
 from scube.training.streets.plants import GREENS, plant
-from scube.training.streets.plots import GARDEN_TREES, PLANT_MODELS
+from scube.training.streets.plots import GARDEN_TREES, PLANT_MODELS, TREE_SIZES
 from scube.training.streets.setting import District
 from scube.training.streets.site import Site
 
@@ -23,6 +23,12 @@ SKYLINE_HEIGHTS_M = {
     District.HIGH_STREET: (8, 26),
     District.DOWNTOWN: (18, 100),
     District.INDUSTRIAL: (6, 13),
+}
+BUILT_SHARES = {
+    District.COUNTRY: 0.04,
+    District.PARKWAY: 0.1,
+    District.SUBURB: 0.4,
+    District.INDUSTRIAL: 0.45,
 }
 CELL_M = 24.0  # The backdrop has at most one building or clump of trees in each cell.
 
@@ -55,9 +61,7 @@ def _free_cells(site: Site, ground: Mesh) -> list[tuple[float, float]]:
 def fill_backdrop(site: Site, ground: Mesh) -> None:
     """Scatter buildings and trees, keeping away from the roads of this ground and from other buildings."""
     rng, setting = site.rng, site.style.setting
-    built_share = {District.COUNTRY: 0.04, District.SUBURB: 0.4, District.INDUSTRIAL: 0.45}.get(
-        setting.district, 0.8
-    )
+    built_share, tree_size = BUILT_SHARES.get(setting.district, 0.8), TREE_SIZES.get(setting.district, 1)
     homes = [join(buildings.house(rng, rng.uniform(9, 14), 9)) for _ in range(3)]
     for x, y in _free_cells(site, ground):
         z = float(site.land.height_m(x, y)) - SUNKEN_M
@@ -76,5 +80,5 @@ def fill_backdrop(site: Site, ground: Mesh) -> None:
                 pick_weighted(rng, GARDEN_TREES), setting.season, int(rng.integers(PLANT_MODELS)), True
             )
             site.contents.objects.append(
-                tree.moved(x + east, y + north, z - 0.5, rng.uniform(0, 6), rng.uniform(1, 1.4))
+                tree.moved(x + east, y + north, z - 0.5, rng.uniform(0, 6), tree_size * rng.uniform(1, 1.4))
             )

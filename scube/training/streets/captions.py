@@ -7,6 +7,11 @@ from scube.training.streets.setting import District, Greenery, Hour, Season, Set
 
 PLACES = {
     District.SUBURB: ["suburban street", "residential road with houses and gardens", "quiet neighbourhood"],
+    District.PARKWAY: [
+        "wide boulevard through parkland",
+        "parkway with broad lawns",
+        "main road past a campus",
+    ],
     District.TERRACES: [
         "street of terraced houses",
         "row of townhouses",

@@ -86,7 +86,7 @@ def main() -> None:
     # Seeds far beyond those of training, so that the examples are new to the networks.
     write_posed_rig(make_street(900_422), folder / "suburb_with_poses")
     write_bare_photos(make_street(900_456), folder / "town_crossing")
-    write_phone_photo(make_street(900_418), folder / "autumn_phone_photo")
+    write_phone_photo(make_street(900_833), folder / "autumn_phone_photo")
 
 
 if __name__ == "__main__":

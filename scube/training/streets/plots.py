@@ -18,6 +18,9 @@ PLOT_DEPTH_M = 30.0
 PLANT_MODELS = 24  # Of each species. They are built once and shared by all streets.
 OVERLAY_M = 0.02  # How far one ground cover lies above another.
 GARDEN_TREES = {Species.BROADLEAF: 7, Species.CONIFER: 2, Species.POPLAR: 1}
+GROVE_TREES = {Species.BROADLEAF: 3, Species.CONIFER: 6, Species.POPLAR: 1}
+# Trees with room grow to 35 m. Were they all of one size, a network would judge their distance by it.
+TREE_SIZES = {District.PARKWAY: 1.8, District.COUNTRY: 1.4}
 
 
 def grow(site: Site, species: Species, size: float = 1) -> None:
@@ -26,10 +29,12 @@ def grow(site: Site, species: Species, size: float = 1) -> None:
     site.at(0, 0, yaw=rng.uniform(0, 2 * math.pi)).stand(model, size * rng.uniform(0.8, 1.15))
 
 
-def _scatter_trees(site: Site, x: Span, y: Span, places: float) -> None:
-    rng = site.rng
+def _scatter_trees(
+    site: Site, x: Span, y: Span, places: float, odds: dict[Species, int] = GARDEN_TREES
+) -> None:
+    rng, size = site.rng, TREE_SIZES.get(site.style.setting.district, 1)
     for _ in range(rng.poisson(places * site.style.setting.greenery.value)):
-        grow(site.at(rng.uniform(*x), rng.uniform(*y)), pick_weighted(rng, GARDEN_TREES))
+        grow(site.at(rng.uniform(*x), rng.uniform(*y)), pick_weighted(rng, odds), size)
 
 
 def _scatter_shrubs(site: Site, x: Span, y: Span, count: float) -> None:
@@ -147,6 +152,15 @@ def _park(site: Site, width_m: float) -> None:
     _scatter_shrubs(site, (1, width_m - 1), (1, 10), width_m / 4)
 
 
+def _grove(site: Site, width_m: float) -> None:
+    """A deep lawn, with a belt of tall trees somewhere across it."""
+    depth_m = PLOT_DEPTH_M + 30
+    site.pave((0, width_m), (0, depth_m), OVERLAY_M, site.style.grass)
+    belt_m = site.rng.uniform(6, depth_m - 15)
+    _scatter_trees(site, (0, width_m), (belt_m, belt_m + 15), width_m / 3, GROVE_TREES)
+    _scatter_shrubs(site, (1, width_m - 1), (belt_m - 3, belt_m), width_m / 6)
+
+
 def _field(site: Site, width_m: float) -> None:
     rng = site.rng
     crop = replace(site.style.grass, color=shade_of(rng, *LAWNS, *DRY_GROUND))
@@ -176,9 +190,11 @@ CAR_PARK = Plot(_car_park, (16, 32))
 PARK = Plot(_park, (14, 35))
 DEPOT = Plot(_depot, (20, 36))
 WOOD = Plot(_wood, (16, 35))
+GROVE = Plot(_grove, (25, 55))
 FIELD = Plot(_field, (30, 70))
 PLOT_ODDS: dict[District, dict[Plot, float]] = {
     District.SUBURB: {HOME: 20, PARK: 1, WOOD: 1.5, TERRACE: 1},
+    District.PARKWAY: {GROVE: 10, CAR_PARK: 2, WORKS: 1, PARK: 1},
     District.TERRACES: {TERRACE: 14, SHOPS: 2, PARK: 1},
     District.HIGH_STREET: {SHOPS: 22, OFFICES: 1.5, TERRACE: 1.5, CAR_PARK: 1, PARK: 0.7},
     District.DOWNTOWN: {OFFICES: 9, TOWER: 6, SHOPS: 3, CAR_PARK: 1, DEPOT: 0.7, PARK: 1},

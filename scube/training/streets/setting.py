@@ -10,6 +10,7 @@ from scube.training.streets.chance import pick_weighted
 
 class District(Enum):
     SUBURB = auto()
+    PARKWAY = auto()
     TERRACES = auto()
     HIGH_STREET = auto()
     DOWNTOWN = auto()
@@ -45,7 +46,7 @@ class Greenery(Enum):
     MANY = 0.95
 
 
-DISTRICT_ODDS = dict(zip(District, (28, 15, 20, 14, 12, 11), strict=True))
+DISTRICT_ODDS = dict(zip(District, (16, 12, 15, 20, 14, 12, 11), strict=True))
 HOUR_ODDS = dict(zip(Hour, (76, 13, 11), strict=True))
 WEATHER_ODDS = dict(zip(Weather, (31, 31, 22, 8, 8), strict=True))
 SEASON_ODDS = dict(zip(Season, (74, 12, 14), strict=True))

@@ -13,6 +13,7 @@ from scube.training.streets.setting import District, Season, Setting
 PARKING_LANE_M = 2.2
 LANES_EACH_WAY = {
     District.SUBURB: [1, 1, 1, 1, 2],
+    District.PARKWAY: [2, 2, 3, 3],
     District.TERRACES: [1],
     District.HIGH_STREET: [1, 1, 2],
     District.DOWNTOWN: [1, 2, 2, 3],

@@ -1,0 +1,104 @@
+"""The geometry stage: sample coarse voxels, refine those that show, and let the photos win."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from scube.core.capture import Capture
+from scube.core.evidence import Evidence
+from scube.core.labels import Label
+from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
+from scube.geometry.coarse import CoarseDenoiser, to_sparse
+from scube.geometry.conditioning import Glimpse, lift_evidence
+from scube.geometry.diffusion import sample
+from scube.geometry.fine import FineDenoiser
+from scube.geometry.layout import FLOOR, LATENT_SHAPE
+from scube.geometry.vae import CoarseVae, FineVae, Voxels
+from scube.nn.device import mixed_precision
+from scube.nn.sparse import SparseGrid
+
+FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is fine enough.
+MOST_REFINED = 20_000  # Coarse voxels, nearest first, which bounds time and the number of Gaussians.
+SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
+
+
+class Completer:
+    """The geometry networks, loaded onto a device."""
+
+    def __init__(self, device: torch.device, weights: Path | None = None) -> None:
+        self.device = device
+        self.coarse_vae, self.fine_vae = CoarseVae.load(weights).to(device), FineVae.load(weights).to(device)
+        self.coarse, self.fine = (
+            CoarseDenoiser.load(weights).to(device),
+            FineDenoiser.load(weights).to(device),
+        )
+
+    @torch.no_grad()
+    def complete(self, capture: Capture, evidence: Evidence, seen: VoxelGrid, seed: int) -> VoxelGrid:
+        """The seen voxels, and after them the imagined ones."""
+        generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
+        glimpses = [Glimpse.of(view.camera, maps) for view, maps in zip(capture.views, evidence, strict=True)]
+        coarse = self.sample_coarse(glimpses, seen.origin_m, generator)
+        centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
+        in_view = torch.stack([glimpse.camera.faces(centres_m, SIDE_MARGIN_M) for glimpse in glimpses]).any(0)
+        kept = in_view & ~_seen_through(glimpses, centres_m)
+        coarse, centres_m = coarse[kept], centres_m[kept]
+
+        positions_m = torch.stack([glimpse.camera.position for glimpse in glimpses])
+        distances_m = torch.cdist(centres_m, positions_m).amin(1)
+        near = (distances_m < FINE_RANGE_M) & (distances_m.argsort().argsort() < MOST_REFINED)
+        refined = near & (coarse.labels > Label.TERRAIN)
+        parts = [(coarse[~refined], COARSE_SPAN)]
+        if refined.any():
+            # The ground is refined too, as the things on it need it for context, but stays coarse.
+            detail = self.sample_fine(coarse[near], generator)
+            parts.append((detail[detail.grid.within(coarse[refined].grid, COARSE_SPAN)], 1))
+        return _joined(seen, parts)
+
+    def sample_coarse(
+        self, glimpses: Sequence[Glimpse], origin_m: Float[Tensor, "3"], generator: torch.Generator
+    ) -> Voxels:
+        floor = origin_m.new_tensor([0, 0, FLOOR])
+        evidence = lift_evidence(glimpses, origin_m + floor * COARSE_VOXEL_M, LATENT_SHAPE)[None]
+        noise = torch.randn(1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator)
+
+        def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
+            with mixed_precision(self.device):
+                return self.coarse(latents, timestep[None], evidence)
+
+        latents, grid = to_sparse(sample(denoise, noise.to(self.device), self.coarse.config.steps)[0])
+        voxels = self.coarse_vae.decode(latents, grid)
+        return Voxels(SparseGrid(voxels.grid.coordinates + floor.long()), voxels.labels)
+
+    def sample_fine(self, coarse: Voxels, generator: torch.Generator) -> Voxels:
+        noise = torch.randn(len(coarse.grid), self.fine.config.latent_channels, generator=generator)
+
+        def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
+            with mixed_precision(self.device):
+                return self.fine(latents, timestep, coarse)
+
+        return self.fine_vae.decode(
+            sample(denoise, noise.to(self.device), self.fine.config.steps), coarse.grid
+        )
+
+
+def _seen_through(glimpses: Sequence[Glimpse], points_m: Float[Tensor, "voxel 3"]) -> Bool[Tensor, " voxel"]:
+    """Which points lie in space that a photo shows to be empty, however wrong its depth."""
+    return torch.stack([glimpse.clearance_m(points_m) > 2 * COARSE_VOXEL_M for glimpse in glimpses]).any(0)
+
+
+def _joined(seen: VoxelGrid, parts: Sequence[tuple[Voxels, int]]) -> VoxelGrid:
+    """Add imagined voxels of each span, except where there are seen ones. They have no colour yet."""
+    grids = [seen]
+    for voxels, span in parts:
+        occupied = SparseGrid(seen.indices.long() // span)
+        voxels = voxels[~voxels.grid.within(occupied, 1)]
+        labels = voxels.labels.byte()
+        indices, spans = (voxels.grid.coordinates * span).short(), torch.full_like(labels, span)
+        grids.append(
+            VoxelGrid(seen.origin_m, indices, spans, labels, labels.new_zeros(len(labels), 3), labels == 0)
+        )
+    return VoxelGrid.concatenate(grids)

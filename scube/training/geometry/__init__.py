@@ -1,0 +1,1 @@
+"""Data and recipes for the voxel VAEs and diffusion models."""

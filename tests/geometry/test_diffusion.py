@@ -1,0 +1,31 @@
+import torch
+
+from scube.geometry.coarse import to_dense, to_sparse
+from scube.geometry.diffusion import make_scheduler, sample, signal_and_noise, velocity
+from scube.nn.sparse import SparseGrid
+
+
+def test_velocity_is_the_schedulers_own():
+    clean, noise, timesteps = torch.randn(3, 5), torch.randn(3, 5), torch.tensor([100, 500, 999])
+    scheduler = make_scheduler()
+    noisy = scheduler.add_noise(clean, noise, timesteps)
+    torch.testing.assert_close(
+        velocity(noisy, clean, timesteps[:, None]), scheduler.get_velocity(clean, noise, timesteps)
+    )
+
+
+def test_an_exact_denoiser_samples_both_modes_and_nothing_between():
+    def denoise(latents, timestep):
+        signal, noise = signal_and_noise(timestep)
+        return velocity(latents, (signal * latents / noise**2).tanh(), timestep)
+
+    samples = sample(denoise, torch.randn(2000), steps=8)
+    assert ((samples.abs() - 1).abs() < 0.05).float().mean() > 0.97
+    assert abs(samples.mean()) < 0.1
+
+
+def test_sparse_latents_survive_being_made_dense():
+    grid = SparseGrid((torch.rand(4, 5, 6) < 0.3).nonzero())
+    latents = torch.randn(len(grid), 8)
+    restored, restored_grid = to_sparse(to_dense(latents, grid, (4, 5, 6)))
+    assert torch.equal(restored_grid.coordinates, grid.coordinates) and torch.allclose(restored, latents)
