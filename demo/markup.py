@@ -13,7 +13,7 @@ VIEWER_FOLDER = Path(__file__).resolve().parent / "viewer"
 STEP_TITLES = {
     "capture": "Reading photos",
     "perception": "Estimating depth",
-    "geometry": "Building the 3D street",
+    "geometry": "Completing the street",
     "appearance": "Placing splats",
     "files": "Writing files",
     "video": "Rendering video",

@@ -47,7 +47,7 @@ def _options(
 def reconstruct(
     inputs: Inputs,
     output: Output,
-    quality: Quality = "preview",
+    quality: Quality = "standard",
     seed: Annotated[int, Option(help="Another seed imagines the unseen parts differently.")] = 0,
     video: Annotated[bool, Option(help="Make birds_eye.mp4.")] = True,
     sky: Annotated[bool, Option(help="Put the sky and the midground in the splat files.")] = True,
@@ -97,7 +97,7 @@ def render(
 def evaluate(
     clips: Annotated[Path, Argument(help="A folder of posed clips, each with a transforms.json.")],
     output: Output,
-    quality: Quality = "preview",
+    quality: Quality = "standard",
     labelled: Annotated[
         Path | None,
         Option(exists=True, help="A training data folder: also score classes on its held-out photos."),

@@ -32,7 +32,7 @@ QUALITIES = ("preview", "standard")
 def reconstruct(
     inputs: PathLike | Sequence[PathLike],
     *,
-    quality: str = "preview",
+    quality: str = "standard",
     seed: int = 0,
     rig: str | None = None,
     fov: float | None = None,

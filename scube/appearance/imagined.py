@@ -11,7 +11,7 @@ from torch import Tensor
 from scube.core.camera import Camera
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_SHAPE, VoxelGrid
 from scube.nn.images import blur, dilate, fill, sample
 
@@ -21,6 +21,9 @@ GROUND_SINK_M = 0.12  # Imagined ground lies this far under the seen one, and so
 OPACITY = 0.95
 REACH_SIGMAS = 2.0
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
+ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
+USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
+SHADING, SHADING_DEPTH_M = 0.3, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ def add_imagined(
         scales_m=sigmas * imagined.sizes_m[:, None],
         rotations_wxyz=means_m.new_tensor([1, 0, 0, 0]).repeat(len(imagined), 1),
         opacities=torch.full_like(means_m[:, 0], OPACITY),
-        colors=_colors(imagined, examples, plan),
+        colors=_colors(imagined, examples, plan) * _daylight(means_m, plan),
         labels=imagined.labels,
         seen=imagined.seen,
         midground=torch.zeros_like(imagined.seen),
@@ -82,16 +85,26 @@ def add_imagined(
 
 
 def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tensor, "voxel 3"]:
-    """From the nearest seen things of the same class or, where the photos show none, of any."""
-    centers_m = imagined.centers_m
-    colors = torch.empty_like(centers_m)
-    for label in imagined.labels.unique():
+    """From the nearest seen things of the same class or, if the photos show little of it, its usual hue."""
+    centers_m, on_ground = imagined.centers_m, is_ground(imagined.labels)
+    colors, mean_color = torch.empty_like(centers_m), examples.colors.clamp(max=1).mean(0)
+    for label in imagined.labels.unique().tolist():
         alike, wanted = examples[examples.labels == label], imagined.labels == label
-        alike = alike if len(alike) else examples
-        colors[wanted] = plan.read(
-            fill(*plan.draw(alike.means_m, alike.colors.clamp(max=1))), centers_m[wanted]
-        )
+        nearest = plan.read(fill(*plan.draw(alike.means_m, alike.colors.clamp(max=1))), centers_m[wanted])
+        usual = mean_color * mean_color.new_tensor(USUAL_TINTS.get(label, 1))
+        colors[wanted] = usual.lerp(nearest, len(alike) / (len(alike) + ENOUGH_EXAMPLES))
+    # Where the unseen ground turns from road to grass is a guess, and should not look sure.
+    ground = blur(fill(*plan.draw(centers_m[on_ground], colors[on_ground])), 1)
+    colors[on_ground] = plan.read(ground, centers_m[on_ground])
     return colors
+
+
+def _daylight(means_m: Float[Tensor, "voxel 3"], plan: Plan) -> Float[Tensor, "voxel 1"]:
+    """How much sky each voxel sees, from how far it lies under its surroundings. Flat colours have no form."""
+    heights_m = means_m[:, 2:]
+    tops_m = fill(*plan.draw(means_m, heights_m))
+    under_m = plan.read(blur(tops_m, 2), means_m) - heights_m
+    return 1 - SHADING * (under_m / SHADING_DEPTH_M).tanh()
 
 
 def _ground_heights_m(

@@ -44,9 +44,8 @@ class Block(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.convolve = nn.Conv3d(channels, 2 * channels, 3, padding=1).to(
-            memory_format=torch.channels_last_3d
-        )
+        self.convolve = nn.Conv3d(channels, 2 * channels, 3, padding=1)
+        self.convolve.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         self.gain = TimeGain(2 * channels)
         self.mix = nn.Linear(2 * channels, channels)
         nn.init.zeros_(self.mix.weight)

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from jaxtyping import Bool, Float
+from scipy import ndimage
 from torch import Tensor
 
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
-from scube.core.labels import Label
+from scube.core.labels import is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
 from scube.geometry.conditioning import Glimpse, lift_evidence
 from scube.geometry.diffusion import sample
 from scube.geometry.fine import FineDenoiser
-from scube.geometry.layout import FLOOR, LATENT_SHAPE
+from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.device import mixed_precision
 from scube.nn.sparse import SparseGrid
@@ -23,6 +25,9 @@ from scube.nn.sparse import SparseGrid
 FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is fine enough.
 MOST_REFINED = 20_000  # Coarse voxels, nearest first, which bounds time and the number of Gaussians.
 SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
+LEAST_GROUND_VOXELS = 200  # Photos that show less ground are of no street, and none is invented for them.
+TEMPERATURE = 0.7  # At 1, what lies far from all evidence is more varied, and more ragged.
+SMALLEST_PIECE = 30  # In coarse voxels. Anything smaller that touches nothing else is a scrap in the air.
 
 
 class Completer:
@@ -39,18 +44,20 @@ class Completer:
     @torch.no_grad()
     def complete(self, capture: Capture, evidence: Evidence, seen: VoxelGrid, seed: int) -> VoxelGrid:
         """The seen voxels, and after them the imagined ones."""
+        if is_ground(seen.labels).sum() < LEAST_GROUND_VOXELS:
+            return seen
         generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
         glimpses = [Glimpse.of(view.camera, maps) for view, maps in zip(capture.views, evidence, strict=True)]
         coarse = self.sample_coarse(glimpses, seen.origin_m, generator)
         centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
         in_view = torch.stack([glimpse.camera.faces(centres_m, SIDE_MARGIN_M) for glimpse in glimpses]).any(0)
-        kept = in_view & ~_seen_through(glimpses, centres_m)
-        coarse, centres_m = coarse[kept], centres_m[kept]
+        coarse = _without_scraps(coarse[in_view & ~_seen_through(glimpses, coarse, centres_m)])
+        centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
 
         positions_m = torch.stack([glimpse.camera.position for glimpse in glimpses])
         distances_m = torch.cdist(centres_m, positions_m).amin(1)
         near = (distances_m < FINE_RANGE_M) & (distances_m.argsort().argsort() < MOST_REFINED)
-        refined = near & (coarse.labels > Label.TERRAIN)
+        refined = near & ~is_ground(coarse.labels)
         parts = [(coarse[~refined], COARSE_SPAN)]
         if refined.any():
             # The ground is refined too, as the things on it need it for context, but stays coarse.
@@ -63,7 +70,9 @@ class Completer:
     ) -> Voxels:
         floor = origin_m.new_tensor([0, 0, FLOOR])
         evidence = lift_evidence(glimpses, origin_m + floor * COARSE_VOXEL_M, LATENT_SHAPE)[None]
-        noise = torch.randn(1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator)
+        noise = TEMPERATURE * torch.randn(
+            1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator
+        )
 
         def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
             with mixed_precision(self.device):
@@ -85,9 +94,21 @@ class Completer:
         )
 
 
-def _seen_through(glimpses: Sequence[Glimpse], points_m: Float[Tensor, "voxel 3"]) -> Bool[Tensor, " voxel"]:
-    """Which points lie in space that a photo shows to be empty, however wrong its depth."""
-    return torch.stack([glimpse.clearance_m(points_m) > 2 * COARSE_VOXEL_M for glimpse in glimpses]).any(0)
+def _seen_through(
+    glimpses: Sequence[Glimpse], coarse: Voxels, centres_m: Float[Tensor, "voxel 3"]
+) -> Bool[Tensor, " voxel"]:
+    """Which voxels lie in space that a photo shows to be empty, however wrong its depth."""
+    clearance_m = torch.stack([glimpse.clearance_m(centres_m) for glimpse in glimpses]).amax(0)
+    # Rays graze the ground, so ground that is one voxel too high lies metres in front of the seen ground.
+    return clearance_m.isposinf() | (clearance_m > 2 * COARSE_VOXEL_M) & ~is_ground(coarse.labels)
+
+
+def _without_scraps(coarse: Voxels) -> Voxels:
+    indices = tuple(coarse.grid.coordinates.T.cpu().numpy())
+    occupied = np.zeros((*COARSE_SHAPE[:2], FLOOR + LAYERS), bool)
+    occupied[indices] = True
+    pieces = ndimage.label(occupied, np.ones((3, 3, 3)))[0][indices]
+    return coarse[torch.from_numpy(np.bincount(pieces)[pieces] >= SMALLEST_PIECE)]
 
 
 def _joined(seen: VoxelGrid, parts: Sequence[tuple[Voxels, int]]) -> VoxelGrid:

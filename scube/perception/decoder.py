@@ -2,8 +2,8 @@
 
 A cell is a quarter of a patch across. The decoder reasons over whole patches, then doubles the
 resolution twice, each time mixing in features of the photo itself so that edges land where they are.
-Depth bins are even in log depth and scale with the focal length: what a network can see is how large
-a thing looks, and that is its distance over the focal length.
+Depth bins are even in log depth and scale with the focal length: what the encoder tells is how much
+of the picture a thing fills, whatever its resolution, and that is its distance over the focal length.
 """
 
 import math
@@ -22,7 +22,7 @@ from scube.nn.network import Network
 from scube.perception.encoder import LAYERS, PATCH_PIXELS
 
 CELLS_PER_PATCH = 4
-REFERENCE_FOCAL_CELLS = 128  # At this focal length, the bins cover the range below.
+REFERENCE_FOCAL = 1.215  # Over the root of the picture's area. At this one, the bins cover the range below.
 NEAREST_M, FARTHEST_M = 1.0, 250.0
 MIDDLE_LOG_DEPTH = math.log(NEAREST_M * FARTHEST_M) / 2
 GEOMETRY_CHANNELS = 8
@@ -149,7 +149,8 @@ class Decoder(Network):
 
         Rays and planes are in the camera's frame; `scube.perception.ground` says how planes are written.
         """
-        log_zoom = -((rays[:, :1, 1:2, 0] - rays[:, :1, :1, 0]) * REFERENCE_FOCAL_CELLS).log()
+        focal_cells = 1 / (rays[:, :1, 1:2, 0] - rays[:, :1, :1, 0])
+        log_zoom = (focal_cells / (REFERENCE_FOCAL * math.sqrt(rays.shape[1] * rays.shape[2]))).log()
         geometry = describe_geometry(rays, grounds, log_zoom)
         pixels = F.interpolate(
             images, [2 * side for side in rays.shape[1:3]], mode="bilinear", antialias=True

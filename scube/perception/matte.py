@@ -104,11 +104,8 @@ def describe_pixels(
     ]
 
     # A bright sky glows over twigs and leaf edges. Whatever they are, such pixels would make a white fringe.
-    _, near_sky, _, _, building, _ = hint.unbind(-1)
-    glows = (
-        (4 * sky_color.mean(-1) - 2).clamp(0, 1)
-        * (10 * near_sky).clamp(max=1)
-        * (1.5 - 3 * building).clamp(0, 1)
-    )
+    in_sky, near_sky, _, in_tree, _, on_pole = hint.unbind(-1)
+    is_airy = (4 * (in_sky + in_tree + on_pole) - 2.6).clamp(0, 1)
+    glows = (4 * sky_color.mean(-1) - 2).clamp(0, 1) * (10 * near_sky).clamp(max=1) * is_airy
     by_color = glows * ((share[:, 0] - GLOW_FROM) / (GLOW_TO - GLOW_FROM)).clamp(0, 1)
     return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1), by_color

@@ -27,7 +27,9 @@ def pulled_to_measurements(cells: Cells, measured_m: Float[Tensor, "height width
     measured_m = measured_m.to(cells.depth_m.device)
     known = (measured_m > 0).float()
     log_ratio = (measured_m * resize(1 / cells.depth_m, *known.shape)).log().where(known > 0, 0)
-    total, count = F.adaptive_avg_pool2d(torch.stack([log_ratio, known]), cells.depth_m.shape)
+    total, count = F.adaptive_avg_pool2d(
+        torch.stack([log_ratio, known]), (cells.camera.height, cells.camera.width)
+    )
     log_ratio, known = total / count.clamp(min=1e-6), (count > 0).float()
     # A LiDAR stands apart from the camera, so some of its points lie behind what the photo shows.
     usual = blur(log_ratio, 3) / blur(known, 3).clamp(min=1e-6)

@@ -23,7 +23,7 @@ from scube.perception.other_depth import HubDepth, pulled_to_measurements, with_
 from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
 from scube.perception.planes import flatten_surfaces
-from scube.perception.standing import sight_ground, stand_on_ground
+from scube.perception.standing import local_ground, scaled_to_ground, sight_ground, stand_on_ground
 
 ONE_SIGMA = (0.16, 0.5, 0.84)  # The quantiles a standard deviation either side of the median.
 
@@ -55,16 +55,20 @@ class Perceiver:
         ]
         sightings = [sight_ground(look) for look in first_looks]
         capture = stand_on_ground(capture, sightings)
-        height_m = float(capture.views[0].camera.position[2])
+        plane = local_ground(capture, sightings)
 
         readings = []
         for view, photo, look, sighting in zip(capture.views, encoded, first_looks, sightings, strict=True):
-            cells = self.decode(view, photo, -view.camera.rotation[2] / height_m if sighting else None)
+            cells = self.decode(view, photo, plane @ view.camera.rotation if sighting else None)
             # Real photos with classes come without a ground, so the first look is the one that knows them.
             cells = replace(cells, classes=look.classes)
-            if hub_depth:
-                cells = hub_depth.refine(cells, view.image)
-            readings.append(flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m)))
+            readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
+        if any(sightings):
+            readings = scaled_to_ground(readings, plane)
+        readings = [
+            flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m))
+            for view, cells in zip(capture.views, readings, strict=True)
+        ]
         readings = reconcile_depths(readings)
         return capture, tuple(
             self.finish(view, readings[index], owned_cells(readings, index))

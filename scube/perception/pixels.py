@@ -17,11 +17,14 @@ EDGE_BEND = 0.03  # Inverse depth is linear on any plane. Bending by this share 
 SEARCH_CELLS = 2
 # The most that depth changes per unit of sideways travel on one surface. Anything steeper is a blurred edge.
 STEEPEST_FLAT, STEEPEST_THING = 16.0, 7.0
-RAMP_PASSES = 3
+RAMP_PASSES = 2
+# Doubts go to the near side: a thing a little too wide is a smaller error than a piece of it far away.
+NEAR_FROM = 0.3
 # What makes a cell a poor choice, against a cost of 1 for being one cell away.
 COLOR_COST = 60.0  # Per squared sRGB difference.
-SLOPE_COST = 8.0  # For a cell that is itself on the way from near to far.
+SLOPE_COST = 4.0  # For a cell that is itself on the way from near to far.
 SKY_COST = 4.0
+FAR_COST = 6.0  # Per unit of log depth.
 
 
 def to_pixels(
@@ -59,7 +62,7 @@ def _without_ramps(inverse_depth: Float[Tensor, "row column"], cells: Cells) -> 
             sign * dilate((sign * level).masked_fill(ground, -torch.inf), 1) for sign in (1, -1)
         )
         on_ramp = ~ground & (nearest - farthest > 2 * steepest / cells.camera.fx)
-        level = nearest.where(nearest - level < level - farthest, farthest).where(on_ramp, level)
+        level = nearest.where(level > farthest.lerp(nearest, NEAR_FROM), farthest).where(on_ramp, level)
     return level.exp()
 
 
@@ -80,7 +83,9 @@ def _likest_cells(
     log_depth = -inverse_depth.log()
     # On a slope between two surfaces, a cell is far from both the nearest and the farthest around it.
     adrift = torch.minimum(dilate(log_depth, 1) - log_depth, dilate(-log_depth, 1) + log_depth)
-    unfitness = SLOPE_COST * (adrift / 0.15).clamp(max=1) + SKY_COST * (1 - cells.solid)
+    unfitness = (
+        SLOPE_COST * (adrift / 0.15).clamp(max=1) + SKY_COST * (1 - cells.solid) + FAR_COST * log_depth
+    )
 
     steps = torch.arange(-SEARCH_CELLS, SEARCH_CELLS + 1, device=image.device)
     position = (pixels + 0.5) * (image.new_tensor([rows, columns]) / image.new_tensor(image.shape[:2]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
+import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
@@ -17,6 +18,9 @@ LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a pla
 MOST_TILT_DEG = 50.0
 # Ground tells roll no better than people hold it, as roads are cambered. Pitch it tells far better.
 ROLL_TRUST, PITCH_TRUST = 0.5, 0.9
+SLOPE_TRUST = 0.5  # A slope is judged about as badly as streets are steep.
+NEAR_HEIGHTS = 7.5  # Ground within so many camera heights sets the scale. Farther out, slopes would.
+OWN_SCALE_SUPPORT = 0.1  # A photo with this share of near ground sets its scale half by itself.
 HEIGHT_TOLERANCE = 0.15  # In log height: about the error of a height judged by eye.
 
 
@@ -70,6 +74,30 @@ def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> C
         world_to_scene=lift @ capture.world_to_scene if capture.posed else capture.world_to_scene,
         assumptions=(*capture.assumptions, *notes),
     )
+
+
+def local_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> Float[Tensor, "3"]:
+    """The plane under cameras that stand on it, in the scene's axes. Streets slope, so it is not quite level."""
+    seen_down = torch.zeros(3)
+    for view, sighting in zip(capture.views, sightings, strict=True):
+        if sighting:
+            seen_down += sighting.support * sighting.height_m * view.camera.rotation @ sighting.plane
+    # Stood cameras without poses are tilted to their ground already, so this is close to straight down.
+    down = torch.tensor([0, 0, -1.0]).lerp(F.normalize(seen_down, dim=0), SLOPE_TRUST)
+    return F.normalize(down, dim=0) / capture.views[0].camera.position[2]
+
+
+def scaled_to_ground(views: Sequence[Cells], plane: Float[Tensor, "3"]) -> list[Cells]:
+    """Scale each view so that its near ground lies on the plane. One that shows little follows the others."""
+    errors, weights = torch.zeros(2, len(views))
+    for index, cells in enumerate(views):
+        inverse_depth = cells.camera.rays() @ plane.to(cells.depth_m.device)
+        near_ground = cells.ground * (inverse_depth > plane.norm() / NEAR_HEIGHTS)
+        errors[index] = (near_ground * (inverse_depth * cells.depth_m).clamp(min=0.05).log()).mean()
+        weights[index] = near_ground.mean()
+    shared = errors.sum() / (weights.sum() + LEAST_SUPPORT / 3)
+    factors = (-(errors + OWN_SCALE_SUPPORT * shared) / (weights + OWN_SCALE_SUPPORT)).exp()
+    return [cells.scaled(float(factor)) for cells, factor in zip(views, factors, strict=True)]
 
 
 def _judge_height(seen: Sequence[Sighting], posed_m: float | None) -> float:

@@ -15,7 +15,7 @@ FRAMES_PER_SECOND = 24
 SECONDS = 6
 
 ORBIT_FOV_DEG = 60.0
-ORBIT_PITCH_DEG = -35.0  # Steep enough to show the layout, and flat enough to show the walls.
+ORBIT_PITCH_DEG = -45.0  # Steep enough to show the layout, and flat enough to show the walls.
 RISE_SHARE = 0.45  # Of the video's length.
 SWING_DEG = 45.0  # To either side. Farther round, one would see the backs of surfaces that have none.
 

@@ -22,7 +22,7 @@ FADE_START_M = 4.0
 FADE_END_M = 16.0
 BACKDROP_SRGB = (0.11, 0.13, 0.16)
 
-SURFACE_ALPHA = 0.5  # A pixel with less cover than this shows the sky, and has no depth.
+SURFACE_ALPHA = 0.15  # A pixel with less cover than this is sky, and has no depth. Twigs cover little more.
 SKY_LOOKUPS_PER_TEXEL = 1.5  # Enough that enlarging the lookups adds little blur to the panorama.
 
 

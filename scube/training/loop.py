@@ -28,8 +28,10 @@ CHECKPOINT_SECONDS = 120
 class Recipe(Protocol):
     """What one model brings to the loop."""
 
-    network: Network
     learning_rate: float
+
+    @property
+    def network(self) -> Network: ...
 
     def prepare(self, device: torch.device) -> None:
         """Build what the steps read. It runs in the main process first, then in the others."""

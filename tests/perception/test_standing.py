@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scube.perception.standing import sight_ground, stand_on_ground
+from scube.perception.standing import scaled_to_ground, sight_ground, stand_on_ground
 from tests.perception.readings import capture_of, read_street, street_camera
 
 
@@ -55,3 +55,10 @@ def test_a_photo_of_a_wall_stays_level_and_says_so():
     sighting = sight_ground(read_street(camera, wall_m=1))
     assert sighting is None
     assert "shows no ground" in stand_on_ground(capture_of(camera), [sighting]).assumptions[0]
+
+
+def test_the_ground_sets_the_scale_also_of_a_view_that_shows_none():
+    street, upwards = read_street(street_camera()), read_street(street_camera(pitch=40))
+    scaled = scaled_to_ground([street.scaled(1.3), upwards.scaled(1.3)], torch.tensor([0, 0, -1 / 1.6]))
+    for cells, exact in zip(scaled, (street, upwards), strict=True):
+        assert torch.allclose(cells.depth_m, exact.depth_m, rtol=0.01)

@@ -7,14 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from jaxtyping import Float
 from torch import Tensor, nn
 
 from scube.geometry import fine
 from scube.geometry.coarse import CoarseDenoiser, to_dense
+from scube.geometry.conditioning import SURFACE_CHANNELS
 from scube.geometry.diffusion import TIMESTEPS, signal_and_noise, velocity
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.vae import CoarseVae, FineVae, Voxels, VoxelVae
 from scube.nn.device import mixed_precision
+from scube.nn.images import blur, dilate
 from scube.perception.perceiver import Perceiver
 from scube.training.geometry.dataset import StreetPieces, side_by_side
 
@@ -23,6 +26,7 @@ REAL_SHARE = 0.12
 FINE_CHUNKS_PER_STEP = 2
 # Blocks a step, and their side in cells. Small ones are varied; a large one has an inside, like a grid.
 BLOCK_BATCHES = ((3, 24), (3, 24), (1, 44))
+NEAR_CELLS, FAR_WEIGHT = 4, 0.15
 MOST_LATENT_NOISE = 0.3  # The decoder also learns from latents as inexact as a diffusion model's.
 
 
@@ -82,8 +86,8 @@ class CoarseRecipe:
             torch.stack(cleans),
             timesteps[:, None, None, None, None],
         )
-        known = torch.stack([block.known for block in blocks]).to(device)
-        return {"velocity": 10 * errors[known].sum() / errors[0].numel() / count}
+        weights = torch.stack([block.known * _relevance(block.evidence) for block in blocks]).to(device)
+        return {"velocity": 10 * (errors * weights[..., None]).mean()}
 
 
 @dataclass
@@ -105,6 +109,12 @@ class FineRecipe:
             denoise = partial(model, timestep=timestep, coarse=voxels.coarsened())
             losses.append(_squared_errors(denoise, clean, timestep).mean())
         return {"velocity": torch.stack(losses).mean()}
+
+
+def _relevance(evidence: Float[Tensor, "x y z channel"]) -> Float[Tensor, "x y 1"]:
+    """A small network cannot learn everything, so it learns first what lies near the things that were seen."""
+    seen = (evidence[..., :SURFACE_CHANNELS].amax((2, 3)) > 0.5).float()
+    return (FAR_WEIGHT + (1 - FAR_WEIGHT) * blur(dilate(seen, NEAR_CELLS), 1))[..., None]
 
 
 def _device(model: nn.Module) -> torch.device:

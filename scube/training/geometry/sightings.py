@@ -40,7 +40,7 @@ def perceive_site(seed: int, perceiver: Perceiver) -> tuple[Capture, Evidence]:
 
 
 def write_glimpses(capture: Capture, evidence: Evidence, path: Path) -> None:
-    tensors = {}
+    tensors: dict[str, torch.Tensor] = {}
     for index, (view, maps) in enumerate(zip(capture.views, evidence, strict=True)):
         glimpse = Glimpse.of(view.camera, maps)
         parts = {name: getattr(glimpse, name) for name in MAPS}
@@ -50,7 +50,8 @@ def write_glimpses(capture: Capture, evidence: Evidence, path: Path) -> None:
 
 
 def read_glimpses(path: Path) -> list[Glimpse]:
-    stored, glimpses = load_file(path), []
+    stored = load_file(path)
+    glimpses: list[Glimpse] = []
     while f"pose{(index := len(glimpses))}" in stored:
         (fx, _, cx), (_, fy, cy), _ = stored[f"intrinsics{index}"].tolist()
         height, width = stored[f"depth_m{index}"].shape

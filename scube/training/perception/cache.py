@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
@@ -17,16 +17,23 @@ from torch import Tensor
 from scube.core.errors import ScubeError
 from scube.nn.device import fast_dtype
 from scube.perception.encoder import Encoder
-from scube.training.perception.crops import WIDE_CROP_SIZE, Crop, crop_size, random_crop, whole_crop
-from scube.training.perception.photos import Source, depth_sources, labelled_sources
-from scube.training.perception.procedural import street_sources
+from scube.training.perception.crops import (
+    WIDE_CROP_SIZE,
+    Crop,
+    crop_size,
+    near_whole_crop,
+    random_crop,
+    recolored,
+)
+from scube.training.perception.photos import Photo, Source, depth_sources, labelled_sources
+from scube.training.perception.procedural import street_sources, whole_street_sources
 
 MOST_COPIES = 10
 
 
 @dataclass
 class CropCache:
-    """Four pools of crops: real depth, real depth in letterbox photos, real classes, procedural streets."""
+    """Pools of crops: of real photos with depth, of real photos with classes, and of procedural streets."""
 
     folder: Path
     data: Path
@@ -41,19 +48,21 @@ class CropCache:
             raise ScubeError(f"{self.data} holds no transforms.json with depth and no labels folder.")
         wide = [source for source in with_depth if crop_size(source.size) == WIDE_CROP_SIZE]
         plans = {
-            "depth": _balanced([source for source in with_depth if source not in wide], 85),
-            "wide": _balanced(wide, 20),
-            "labels": [(source, 2) for source in labelled],
-            "streets": [(source, 1) for source in street_sources(self.streets)],
+            "depth": (random_crop, _balanced([source for source in with_depth if source not in wide], 85)),
+            "wide": (random_crop, _balanced(wide, 20)),
+            "whole": (near_whole_crop, _balanced(with_depth, 18)),
+            "labels": (random_crop, [(source, 2) for source in labelled]),
+            "streets": (recolored, [(source, 1) for source in street_sources(self.streets)]),
+            "whole_streets": (recolored, [(source, 1) for source in whole_street_sources(self.streets)]),
         }
-        for pool, plan in plans.items():
+        for pool, (take, plan) in plans.items():
             self.pools[pool] = []
             (self.folder / pool).mkdir(parents=True, exist_ok=True)
             for source, copies in track(plan, f"Encoding {pool}"):
                 paths = [self.folder / pool / f"{source.name}-{copy}.safetensors" for copy in range(copies)]
                 self.pools[pool] += paths
                 if not all(path.exists() for path in paths):
-                    _write_crops(source, paths, encoder)
+                    _write_crops(source, take, paths, encoder)
 
     def draw(self, counts: Mapping[str, int], rng: np.random.Generator) -> list[Path]:
         """So many random crops of each pool that has any."""
@@ -79,9 +88,13 @@ def _balanced(sources: Sequence[Source], lone_copies: int) -> list[tuple[Source,
     ]
 
 
-def _write_crops(source: Source, paths: Sequence[Path], encoder: Encoder) -> None:
+def _write_crops(
+    source: Source,
+    take: Callable[[Photo, np.random.Generator], Crop],
+    paths: Sequence[Path],
+    encoder: Encoder,
+) -> None:
     photo = source.load()
-    take = random_crop if photo.sky is None else whole_crop  # Procedural photos have random cameras already.
     crops = [take(photo, np.random.default_rng(zlib.crc32(path.name.encode()))) for path in paths]
     images = torch.stack([crop.image for crop in crops]).to(encoder.model.device)
     features = encoder(images.permute(0, 3, 1, 2) / 255).permute(0, 2, 3, 1).cpu().bfloat16()

@@ -17,12 +17,14 @@ from torch import Tensor
 from scube.core.camera import Camera
 from scube.core.labels import UNLABELLED, Label
 from scube.perception.decoder import FARTHEST_M, cell_camera
+from scube.perception.encoder import encoder_camera
 from scube.training.perception.photos import Photo
 
 CROP_SIZE = (462, 294)
 WIDE_CROP_SIZE = (616, 224)  # For letterbox photos such as KITTI's.
 TURN_STD_DEG = (5.0, 4.0, 2.5)  # Pitch, yaw and roll.
 MOST_ZOOM = 1.5  # Over the widest crop that fits.
+WHOLE_BOLDNESS = 0.2  # The share of those turns and zooms that a nearly whole crop gets.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +45,20 @@ def crop_size(photo_size: tuple[int, int]) -> tuple[int, int]:
 
 def random_crop(photo: Photo, rng: np.random.Generator) -> Crop:
     """The photo through another lens, at another angle and in other colours."""
-    return _retake(photo, _random_camera(_at_origin(photo), rng), rng)
+    source = _at_origin(photo)
+    return _retake(photo, _random_camera(source, crop_size((source.width, source.height)), 1, rng), rng)
 
 
-def whole_crop(photo: Photo, rng: np.random.Generator) -> Crop:
-    """A photo that has a crop's size, in other colours."""
+def near_whole_crop(photo: Photo, rng: np.random.Generator) -> Crop:
+    """Nearly all of the photo, at the size that it has in use. The decoder's sense of scale depends on both."""
+    source = encoder_camera(photo.view.camera)
+    return _retake(
+        photo, _random_camera(_at_origin(photo), (source.width, source.height), WHOLE_BOLDNESS, rng), rng
+    )
+
+
+def recolored(photo: Photo, rng: np.random.Generator) -> Crop:
+    """For a procedural photo, whose camera is random already."""
     return _retake(photo, _at_origin(photo), rng)
 
 
@@ -82,10 +93,16 @@ def _retake(photo: Photo, camera: Camera, rng: np.random.Generator) -> Crop:
     )
 
 
-def _random_camera(source: Camera, rng: np.random.Generator) -> Camera:
+def _random_camera(
+    source: Camera, size: tuple[int, int], boldness: float, rng: np.random.Generator
+) -> Camera:
     """A camera, mirrored half of the time, whose whole picture lies inside the source's."""
-    width, height = crop_size((source.width, source.height))
-    focal = source.fx * max(width / source.width, height / source.height) * MOST_ZOOM ** (rng.random() ** 2)
+    width, height = size
+    focal = (
+        source.fx
+        * max(width / source.width, height / source.height)
+        * MOST_ZOOM ** (boldness * rng.random() ** 2)
+    )
     mirror = np.diag([rng.choice([-1, 1]), 1, 1])
     corners = torch.tensor(
         [[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]], dtype=torch.float32
@@ -93,7 +110,7 @@ def _random_camera(source: Camera, rng: np.random.Generator) -> Camera:
     limits = torch.tensor([source.width, source.height])
     while True:
         pose = torch.eye(4)
-        turn = Rotation.from_rotvec(rng.normal(0, TURN_STD_DEG), degrees=True)
+        turn = Rotation.from_rotvec(boldness * rng.normal(0, TURN_STD_DEG), degrees=True)
         pose[:3, :3] = torch.from_numpy(turn.as_matrix() @ mirror)
         spare = (limits / source.fx * focal - torch.tensor([width, height])).numpy()
         target = limits.numpy() / 2 + rng.uniform(-0.5, 0.5, 2) * spare * source.fx / focal

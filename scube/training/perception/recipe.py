@@ -1,23 +1,29 @@
 """How the decoder is trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float
 from torch import Tensor, nn
 
 from scube.perception.decoder import Decoder
 from scube.perception.encoder import Encoder
 from scube.training.perception.cache import CropCache, read_batch
+from scube.training.perception.crops import Crop
 from scube.training.perception.losses import class_loss, depth_losses, expected_log_depth, self_training_loss
 
 # Crops a step, by pool. The pools of one batch share a size.
-BATCHES = ({"depth": 3, "labels": 2, "streets": 3}, {"wide": 1})
-FEATURE_DROPOUT = 0.15
-GROUND_GIVEN = 0.5  # The share of crops that are told their ground plane, as on the second pass.
-GROUND_NOISE = (0.012, 0.05, 0.012)  # Relative: some 0.7° of roll and pitch, and 5% of height.
+BATCHES = (
+    {"depth": 2, "labels": 2, "streets": 2},
+    {"wide": 1},
+    {"whole": 1},
+    {"whole": 1},
+    {"whole_streets": 1},
+)
+FEATURE_DROPOUT = 0.3
+GROUND_GIVEN = 0.6  # The share of crops that are told their ground plane, as on the second pass.
+GROUND_NOISE = (0.012, 0.03, 0.012)  # Relative: some 0.7° of roll and pitch, and 3% of height.
 SELF_TRAINING_FROM = 0.2  # Before this much of the run, the decoder's own depth is not worth learning from.
 SELF_TRAINING_WEIGHT = 1.0
 
@@ -40,9 +46,8 @@ class DecoderRecipe:
                 continue
             crops, patches = read_batch(paths, device)
             patches = F.dropout2d(patches, FEATURE_DROPOUT)
-            prediction = model(
-                patches, crops.image.permute(0, 3, 1, 2) / 255, crops.rays, _hint(crops.ground, rng)
-            )
+            crops = _with_hints(crops, rng)
+            prediction = model(patches, crops.image.permute(0, 3, 1, 2) / 255, crops.rays, crops.ground)
             log_depth = expected_log_depth(prediction)
             losses = depth_losses(prediction, log_depth, crops) | {"classes": class_loss(prediction, crops)}
             if progress > SELF_TRAINING_FROM:
@@ -53,9 +58,12 @@ class DecoderRecipe:
         return totals
 
 
-def _hint(grounds: Float[Tensor, "crop 3"], rng: np.random.Generator) -> Float[Tensor, "crop 3"]:
+def _with_hints(crops: Crop, rng: np.random.Generator) -> Crop:
     """Ground planes as inexact as they are in use, and often withheld."""
+    grounds = crops.ground
     noise = grounds.new_tensor(rng.standard_t(5, grounds.shape) * GROUND_NOISE) * grounds.norm(
         dim=1, keepdim=True
     )
-    return (grounds + noise) * grounds.new_tensor(rng.random((len(grounds), 1)) < GROUND_GIVEN)
+    return replace(
+        crops, ground=(grounds + noise) * grounds.new_tensor(rng.random((len(grounds), 1)) < GROUND_GIVEN)
+    )

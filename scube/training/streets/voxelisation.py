@@ -1,4 +1,4 @@
-"""A street's surfaces as voxels: shells with their hidden sides, empty indoors and underground."""
+"""A street's surfaces as voxels: shells with their hidden sides, empty underground and, but for the floor, indoors."""
 
 import math
 
@@ -34,7 +34,7 @@ def voxelise(layout: Layout, snow: float, origin_m: Vector) -> VoxelGrid:
     lowest = np.maximum(ground + 1, indoors)
     hits = np.concatenate(
         [
-            _ground_hits(ground, indoors, ground_triangles + len(standing.vertices)),
+            _ground_hits(ground, ground_triangles + len(standing.vertices)),
             _sample_triangles(standing.vertices, standing.materials, atlas()[1], origin_m, lowest),
         ]
     )
@@ -77,15 +77,13 @@ def _roof_heights(buildings: list[Mesh], origin_m: Vector) -> Plan:
     return roofs_m
 
 
-def _ground_hits(levels: np.ndarray, indoors: np.ndarray, triangles: np.ndarray) -> Hits:
-    """The top voxel of each outdoor column, and those under it down to where a lower neighbour begins."""
+def _ground_hits(levels: np.ndarray, triangles: np.ndarray) -> Hits:
+    """The top voxel of each column, and those under it down to where a lower neighbour begins."""
     steps = levels - cv2.erode(levels.astype(np.float32), NEIGHBOURS).astype(np.int32)
     layers = []
     for down in range(max(steps.max(), 1)):
         level = levels - down
-        y, x = np.nonzero(
-            (down < steps.clip(min=1)) & (level >= indoors.clip(min=0)) & (level < GRID_SHAPE[2])
-        )
+        y, x = np.nonzero((down < steps.clip(min=1)) & (level >= 0) & (level < GRID_SHAPE[2]))
         layers.append(np.stack([x, y, level[y, x], triangles[y, x]], axis=1))
     return np.concatenate(layers)
 

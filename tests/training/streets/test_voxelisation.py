@@ -24,7 +24,7 @@ def test_voxels_are_fine_unique_labelled_and_inside_the_grid(grid):
     assert set(grid.labels.unique().tolist()) == set(Label) - {Label.SKY}
 
 
-def test_every_column_has_ground_or_a_roof(grid):
+def test_every_column_has_ground(grid):
     covered = torch.zeros(GRID_SHAPE[:2], dtype=torch.bool)
     covered[grid.indices[:, 0].long(), grid.indices[:, 1].long()] = True
     assert covered.all()
@@ -46,7 +46,7 @@ def test_nothing_lies_under_the_ground(street, grid):
         assert z > street.ground_height_m(x, y) - 0.3
 
 
-def test_buildings_are_empty_and_have_no_floor(street, grid):
+def test_buildings_are_empty_above_their_floor(street, grid):
     middles_m = np.array(
         [building.positions_m[:12].mean(axis=(0, 1)) for building in street.layout.buildings]
     )
@@ -55,4 +55,5 @@ def test_buildings_are_empty_and_have_no_floor(street, grid):
     assert len(in_grid) > 3
     for x, y, _ in in_grid:
         column_m = centers_m[(abs(centers_m[:, 0] - x) < 1) & (abs(centers_m[:, 1] - y) < 1)]
-        assert (column_m[:, 2] > street.ground_height_m(x, y) + 2).all()
+        heights_m = column_m[:, 2] - street.ground_height_m(x, y)
+        assert (abs(heights_m) < 0.3).any() and not ((heights_m > 0.3) & (heights_m < 2)).any()
