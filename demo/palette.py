@@ -1,4 +1,4 @@
-"""The colours of the depth and class layers, shared by the viewer and the pictures of each view."""
+"""The colours of the layers, shared by the viewer and the pictures of each view."""
 
 import numpy as np
 from jaxtyping import Float, UInt8
@@ -10,6 +10,8 @@ import scube
 DEPTH_RANGE_M = (2.0, 128.0)
 DEPTH_COLORS = ((255, 240, 170), (250, 170, 75), (225, 85, 90), (140, 55, 140), (50, 45, 115))
 INFINITE_DEPTH_COLOR = (20, 22, 40)
+
+IMAGINED_COLOR = (170, 90, 255)
 
 CLASS_NAMES = [label.name.capitalize() for label in scube.Label]
 CLASS_COLORS = [scube.LABEL_COLORS[label] for label in scube.Label]

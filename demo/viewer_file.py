@@ -17,7 +17,7 @@ from demo import palette
 
 COLOR_RANGE = (-0.25, 1.25)  # Sharpening takes colours past black and white.
 LOG_SCALE_RANGE = (-9.0, 3.5)  # 0.1 mm to 33 m, in steps of 5%.
-MIDGROUND_FLAG = 0x80  # Shares a byte with the label.
+MIDGROUND_FLAG, IMAGINED_FLAG = 0x80, 0x40  # They share a byte with the label.
 SKY_JPEG_QUALITY = 95
 STRAY_VOXELS = 0.01  # The share, at each side, that the bird's-eye view may leave out.
 
@@ -29,6 +29,7 @@ def pack(scene: scube.Scene) -> bytes:
     opacities = _quantize(gaussians.opacities.numpy(), (0, 1), bits=8)
     log_scales = _quantize(gaussians.scales_m.log().numpy(), LOG_SCALE_RANGE, bits=8)
     kinds = gaussians.labels.numpy() + MIDGROUND_FLAG * gaussians.midground.numpy()
+    kinds += IMAGINED_FLAG * ~gaussians.seen.numpy()
     # Spaces keep the columns aligned to four bytes, which typed arrays need.
     header = json.dumps(_header(scene)).encode()
     header += b" " * (-len(header) % 4)
@@ -52,6 +53,7 @@ def _header(scene: scube.Scene) -> dict[str, Any]:
         "footprintM": _footprint_m(scene).tolist(),
         "classNames": palette.CLASS_NAMES,
         "classColors": palette.CLASS_COLORS,
+        "imaginedColor": palette.IMAGINED_COLOR,
         "depthRangeM": palette.DEPTH_RANGE_M,
         "depthColors": palette.DEPTH_COLORS,
         "infiniteDepthColor": palette.INFINITE_DEPTH_COLOR,

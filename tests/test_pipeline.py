@@ -54,7 +54,8 @@ def test_classes_and_sky_are_recognised(preview):
 def test_a_single_photo_is_levelled_by_its_ground(phone_photo):
     scene = scube.reconstruct(phone_photo, fov=65, quality="preview")
     camera = scene.capture.views[0].camera
-    assert math.degrees(math.asin(camera.forward[2])) == pytest.approx(-7, abs=2)
+    slope_deg = math.degrees(math.atan(daylight_street().ground_height_m(10, 0) / 10))
+    assert math.degrees(math.asin(camera.forward[2])) == pytest.approx(-7 - slope_deg, abs=2)
     assert camera.position.tolist() == pytest.approx([0, 0, 1.6], abs=0.25)
     road = scene.voxels.centers_m[scene.voxels.labels == Label.ROAD]
     assert road[road[:, 0] < 12, 2].abs().median() < 0.15

@@ -3,7 +3,7 @@
 import { axesOf, intrinsicsOf, smoothstep } from "./camera.js";
 import { Column, createTexture, Program } from "./gl.js";
 
-const LAYERS = ["color", "classes", "depth"]; // Numbered as in shaders/common.glsl.
+const LAYERS = ["color", "classes", "depth", "imagined"]; // Numbered as in shaders/common.glsl.
 
 // Midground and sky streak when seen from the air, so they fade out between these heights above
 // the highest photo.
@@ -50,6 +50,7 @@ export class Renderer {
       rotations: upload(scene.rotations, words),
       colorRange: scene.colorRange,
       logScaleRange: scene.logScaleRange,
+      imaginedColor: toUnitColors([scene.imaginedColor]),
       classColors: toUnitColors(scene.classColors),
       depthRangeM: scene.depthRangeM,
       depthColors: toUnitColors(scene.depthColors),

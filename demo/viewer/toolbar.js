@@ -78,7 +78,12 @@ function connectPlaces(controls, scene) {
 }
 
 function connectLayers(viewer, scene) {
-  const legends = { color: [], classes: classLegend(scene), depth: depthLegend(scene) };
+  const legends = {
+    color: [],
+    classes: scene.classNames.map((name, label) => swatch(name, scene.classColors[label])),
+    depth: depthLegend(scene),
+    imagined: [swatch("Imagined: no photo shows it", scene.imaginedColor)],
+  };
   byId("layers").addEventListener("click", ({ target: { value: layer } }) => {
     if (!layer) return;
     viewer.showLayer(layer);
@@ -87,14 +92,8 @@ function connectLayers(viewer, scene) {
   });
 }
 
-function classLegend({ classNames, classColors }) {
-  return classNames.map((name, label) =>
-    create("span", {
-      className: "class",
-      textContent: name,
-      style: `--color: ${cssColor(classColors[label])}`,
-    }),
-  );
+function swatch(name, color) {
+  return create("span", { className: "class", textContent: name, style: `--color: ${cssColor(color)}` });
 }
 
 function depthLegend({ depthColors, depthRangeM: [nearM, farM] }) {

@@ -100,7 +100,7 @@ def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tenso
 
 
 def _daylight(means_m: Float[Tensor, "voxel 3"], plan: Plan) -> Float[Tensor, "voxel 1"]:
-    """How much sky each voxel sees, from how far it lies under its surroundings. Flat colours have no form."""
+    """How much sky each voxel sees, by how far it lies under its surroundings. It gives flat colours form."""
     heights_m = means_m[:, 2:]
     tops_m = fill(*plan.draw(means_m, heights_m))
     under_m = plan.read(blur(tops_m, 2), means_m) - heights_m

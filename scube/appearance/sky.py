@@ -10,7 +10,6 @@ from jaxtyping import Float
 from torch import Tensor
 
 from scube.appearance.layers import Layers, burnt_out
-from scube.core.camera import Camera
 from scube.core.sky import Sky, panorama_directions, texel_directions
 from scube.nn.images import blur, dilate, fill, resize, sample
 
@@ -18,20 +17,16 @@ PANORAMA_HEIGHT = 1024
 SKETCH_HEIGHT = 128  # Unseen parts are filled in at this size.
 FEATHER = 0.025  # A photo's sky fades out over this share of the picture, towards its border.
 HORIZON_BLEND = 0.02  # The sky turns into ground over this much of the sine of the elevation.
-# For captures that show no sky, or no ground.
-PLAIN_SKY, PLAIN_GROUND = (0.72, 0.78, 0.85), (0.35, 0.35, 0.35)
+PLAIN_SKY = (0.72, 0.78, 0.85)  # For captures that show none.
 
 
 def paint_sky(photos: Sequence[Layers]) -> Sky:
     """The panorama of photos whose exposures are already matched."""
     device = photos[0].image.device
     sketch_directions = panorama_directions(SKETCH_HEIGHT).to(device)
-    sky = _sketch(
-        [(photo.camera, photo.image, photo.pure_sky) for photo in photos], sketch_directions, PLAIN_SKY
-    )
-    ground = _sketch(
-        [(photo.camera, photo.image, photo.ground) for photo in photos], sketch_directions, PLAIN_GROUND
-    )
+    plain = sketch_directions.new_tensor(PLAIN_SKY).expand_as(sketch_directions)
+    sky = _sketch([(photo, photo.pure_sky) for photo in photos], sketch_directions, plain)
+    ground = _sketch([(photo, photo.ground) for photo in photos], sketch_directions, sky)
     above = (sketch_directions[..., 2:] / HORIZON_BLEND).clamp(-1, 1) / 2 + 0.5
     panorama = resize(
         torch.lerp(blur(ground, 1), sky, above), PANORAMA_HEIGHT, 2 * PANORAMA_HEIGHT
@@ -44,13 +39,14 @@ def paint_sky(photos: Sequence[Layers]) -> Sky:
 
 
 def _sketch(
-    photos: Sequence[tuple[Camera, Tensor, Tensor]],
+    photos: Sequence[tuple[Layers, Float[Tensor, "row column"]]],
     directions: Float[Tensor, "height width 3"],
-    plain: tuple[float, float, float],
+    otherwise: Float[Tensor, "height width 3"],
 ) -> Float[Tensor, "height width 3"]:
-    """A small, complete panorama of the weighted pixels of some photos."""
+    """A small, complete panorama of the weighted pixels of some photos, or `otherwise` if there are none."""
     sums = directions.new_zeros(*directions.shape[:2], 4)
-    for camera, image, weights in photos:
+    for photo, weights in photos:
+        camera, image = photo.camera, photo.image
         weighted = torch.cat([image * weights[..., None], weights[..., None]], dim=-1)
         small = camera.resized(
             *(max(2, round(side * SKETCH_HEIGHT / (3 * camera.fx))) for side in (camera.width, camera.height))
@@ -62,7 +58,7 @@ def _sketch(
         )
     weights = sums[..., 3].clamp(max=1)
     if not weights.any():
-        return directions.new_tensor(plain).expand_as(directions)
+        return otherwise
     colors = sums[..., :3] / sums[..., 3:].clamp(min=1e-6)
 
     # A sky varies with height more than with heading: each ring has its own mean, and the rest fades out.

@@ -34,6 +34,7 @@ def to_sparse(dense: Volume) -> tuple[Features, SparseGrid]:
 @dataclass(frozen=True)
 class CoarseConfig:
     steps: int = 8  # Of the sampler.
+    guidance: float = 0.8  # Without it, a wall in a photo often gets no house behind it.
     latent_channels: int = 9
     channels: tuple[int, ...] = (32, 64, 112)
     blocks: tuple[int, ...] = (1, 1, 2)  # At each level on the way down, and again on the way up.

@@ -14,7 +14,7 @@ from scube.core.evidence import Evidence
 from scube.core.labels import is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
-from scube.geometry.conditioning import Glimpse, lift_evidence
+from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
 from scube.geometry.diffusion import sample
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_SHAPE, LAYERS
@@ -26,7 +26,7 @@ FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is fine enough.
 MOST_REFINED = 20_000  # Coarse voxels, nearest first, which bounds time and the number of Gaussians.
 SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
 LEAST_GROUND_VOXELS = 200  # Photos that show less ground are of no street, and none is invented for them.
-TEMPERATURE = 0.7  # At 1, what lies far from all evidence is more varied, and more ragged.
+TEMPERATURE = 0.65  # At 1, what lies far from all evidence is more varied, and more ragged.
 SMALLEST_PIECE = 30  # In coarse voxels. Anything smaller that touches nothing else is a scrap in the air.
 
 
@@ -70,13 +70,18 @@ class Completer:
     ) -> Voxels:
         floor = origin_m.new_tensor([0, 0, FLOOR])
         evidence = lift_evidence(glimpses, origin_m + floor * COARSE_VOXEL_M, LATENT_SHAPE)[None]
+        # Most of a grid lies outside every photo, so the network has learnt to do without evidence too.
+        no_evidence = without_photos(evidence)
         noise = TEMPERATURE * torch.randn(
             1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator
         )
 
         def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
             with mixed_precision(self.device):
-                return self.coarse(latents, timestep[None], evidence)
+                informed, blind = (
+                    self.coarse(latents, timestep[None], told) for told in (evidence, no_evidence)
+                )
+            return informed + self.coarse.config.guidance * (informed - blind)
 
         latents, grid = to_sparse(sample(denoise, noise.to(self.device), self.coarse.config.steps)[0])
         voxels = self.coarse_vae.decode(latents, grid)

@@ -81,6 +81,11 @@ def lift_evidence(
     )
 
 
+def without_photos(evidence: Float[Tensor, "*cell channel"]) -> Float[Tensor, "*cell channel"]:
+    """The same cells as if no photo showed them: only their height and their nearness to a camera."""
+    return evidence * (torch.arange(CHANNELS, device=evidence.device) >= CHANNELS - 2)
+
+
 def _add_surfaces(areas: Tensor, glimpse: Glimpse, corner_m: Tensor, shape: tuple[int, int, int]) -> None:
     camera = glimpse.camera
     solid = (glimpse.labels != Label.SKY) & glimpse.owned

@@ -25,7 +25,8 @@ from scube.perception.pixels import to_pixels
 from scube.perception.planes import flatten_surfaces
 from scube.perception.standing import local_ground, scaled_to_ground, sight_ground, stand_on_ground
 
-ONE_SIGMA = (0.16, 0.5, 0.84)  # The quantiles a standard deviation either side of the median.
+# A standard deviation either side, and the depth with the least relative error: a little before the median.
+QUANTILES = (0.16, 0.42, 0.84)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class Perceiver:
         grounds = (torch.zeros(3) if ground is None else ground).to(self.device)[None]
         with mixed_precision(self.device):
             prediction = self.decoder(photo.patches, photo.image, camera.local_rays()[None], grounds)
-        near_m, depth_m, far_m = (depths[0] for depths in prediction.depth_quantiles_m(*ONE_SIGMA))
+        near_m, depth_m, far_m = (depths[0] for depths in prediction.depth_quantiles_m(*QUANTILES))
         valid = resize(view.valid.to(self.device).float(), camera.height, camera.width)
         return Cells(
             camera, depth_m, (far_m / near_m).log() / 2, prediction.class_logits[0].softmax(-1), valid

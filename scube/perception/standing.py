@@ -16,8 +16,7 @@ from scube.perception.ground import fit_ground
 
 LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a plane to be believed.
 MOST_TILT_DEG = 50.0
-# Ground tells roll no better than people hold it, as roads are cambered. Pitch it tells far better.
-ROLL_TRUST, PITCH_TRUST = 0.5, 0.9
+ROLL_TRUST = 0.5  # Roads are cambered, so the ground tells roll no better than people hold it.
 SLOPE_TRUST = 0.5  # A slope is judged about as badly as streets are steep.
 NEAR_HEIGHTS = 7.5  # Ground within so many camera heights sets the scale. Farther out, slopes would.
 OWN_SCALE_SUPPORT = 0.1  # A photo with this share of near ground sets its scale half by itself.
@@ -66,6 +65,8 @@ def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> C
         elif not capture.posed:
             notes.append(f"{view.name} shows no ground, so it is taken to be level and its scale is a guess.")
         views.append(replace(view, camera=camera))
+    if capture.posed and len(views) > 1:
+        notes.append("The poses are taken to be in metres.")
     if seen and not capture.height_known:
         notes.append(f"The camera is taken to be {height_m:.2f} m above the ground, which sets the scale.")
     return replace(
@@ -77,7 +78,7 @@ def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> C
 
 
 def local_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> Float[Tensor, "3"]:
-    """The plane under cameras that stand on it, in the scene's axes. Streets slope, so it is not quite level."""
+    """The plane under cameras that stand on it, in the scene's axes. It follows the street's slope."""
     seen_down = torch.zeros(3)
     for view, sighting in zip(capture.views, sightings, strict=True):
         if sighting:
@@ -121,7 +122,7 @@ def _agreement(log_ratio: float) -> float:
 
 def _tilted(camera: Camera, sighting: Sighting) -> tuple[Camera, str]:
     right, down, forward = sighting.plane.tolist()
-    pitch_deg = PITCH_TRUST * -math.degrees(math.atan2(forward, math.hypot(right, down)))
+    pitch_deg = -math.degrees(math.atan2(forward, math.hypot(right, down)))
     roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
     yaw_deg = math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
     x, y, z = camera.position.tolist()

@@ -21,6 +21,7 @@ SWING_DEG = 45.0  # To either side. Farther round, one would see the backs of su
 
 FRAMED_RANGE_M = 45.0  # Farther from the cameras, surfaces are too sparse to be worth framing.
 OUTLIER_SHARE = 0.05
+FRAMING_MARGIN = 1.25  # The frame is wider than it is high.
 FRAMING_VOXELS = 50_000  # A sample of this many settles the framing.
 # The length of the cameras' mean direction: 0.1 for a 360° rig, and 0.5 for five cameras over 180°.
 SURROUND_MEAN_DIRECTION = 0.3
@@ -76,7 +77,7 @@ def _framing(scene: SceneData) -> tuple[Float[Tensor, "3"], float]:
     center_m = torch.cat([(low_m[:2] + high_m[:2]) / 2, low_m[2:]])
 
     radius_m = (points_m - center_m)[:, :2].norm(dim=1).quantile(1 - OUTLIER_SHARE)
-    to_fit_m = radius_m / math.sin(math.radians(ORBIT_FOV_DEG / 2))
+    to_fit_m = FRAMING_MARGIN * radius_m / math.sin(math.radians(ORBIT_FOV_DEG / 2))
     # The orbit lies above the fade, where the midground and the sky are gone.
     climb_m = positions_m[:, 2].max() + FADE_END_M - center_m[2]
     return center_m, float(max(to_fit_m, climb_m / math.sin(math.radians(-ORBIT_PITCH_DEG))))

@@ -64,7 +64,9 @@ def make_recipe(
         case "coarse-diffusion":
             return CoarseRecipe(network(CoarseDenoiser), pieces, data, CoarseVae.load(run), run)
         case "coarse-regressor":
-            return CoarseRecipe(CoarseDenoiser(CoarseConfig(steps=1)), pieces, data, CoarseVae.load(run), run)
+            return CoarseRecipe(
+                CoarseDenoiser(CoarseConfig(steps=1, guidance=0)), pieces, data, CoarseVae.load(run), run
+            )
         case "fine-diffusion":
             return FineRecipe(network(FineDenoiser), pieces, FineVae.load(run))
     raise ValueError(model)

@@ -204,6 +204,16 @@ def test_class_layer_paints_each_surface_in_the_colour_of_its_legend(viewer, sce
         assert shown[y, x].tolist() == pytest.approx(scube.LABEL_COLORS[label], abs=12)
 
 
+def test_imagined_layer_tints_only_what_no_photo_shows(viewer):
+    press(viewer, "Bird's-eye")
+    plain = picture(viewer)
+    press(viewer, "Imagined")
+    change = picture(viewer) - plain
+    tinted = change.abs().amax(-1) > 0.1
+    assert 0.002 < tinted.float().mean() < 0.2
+    assert change[tinted][:, 2].mean() > 0.1
+
+
 def test_depth_layer_matches_the_renderers_depth(viewer, scene):
     press(viewer, "Depth")
     expect(viewer.locator("#legend")).to_contain_text("128 m")

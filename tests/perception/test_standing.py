@@ -27,7 +27,7 @@ def test_a_photo_without_a_pose_is_tilted_the_way_it_was_held():
     found = capture.views[0].camera
     assert torch.allclose(found.forward, true.forward, atol=0.03)
     assert found.rotation[2, 0] * true.rotation[2, 0] > 0
-    assert "11° down" in capture.assumptions[0] and "2° right" in capture.assumptions[0]
+    assert "12° down" in capture.assumptions[0] and "2° right" in capture.assumptions[0]
     assert torch.equal(capture.world_to_scene, torch.eye(4).double())
 
 

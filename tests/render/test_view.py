@@ -5,7 +5,7 @@ import torch
 
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.sky import Sky, panorama_directions
-from scube.render.view import BACKDROP_SRGB, SceneRenderer, render_view
+from scube.render.view import BACKDROP_SRGB, SURFACE_ALPHA, SceneRenderer, render_view
 from tests.scenes import make_scene, psnr
 
 SCENE = make_scene()
@@ -27,7 +27,7 @@ def test_depth_is_z_depth_and_infinite_for_the_sky():
     assert torch.allclose(frame.depth_m, torch.tensor(4.0), atol=0.1)
     frame = render_view(SCENE, FRONT)
     assert frame.depth_m[0, -1] == torch.inf
-    assert torch.equal(frame.depth_m.isinf(), frame.alpha < 0.5)
+    assert torch.equal(frame.depth_m.isinf(), frame.alpha < SURFACE_ALPHA)
 
 
 def test_exposure_scales_surfaces_and_sky_and_stays_in_range():

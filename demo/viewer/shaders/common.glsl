@@ -8,6 +8,7 @@ precision highp usampler2D;
 
 const int CLASS_LAYER = 1;
 const int DEPTH_LAYER = 2;
+const int IMAGINED_LAYER = 3;
 const float MIN_ALPHA = 1.0 / 255.0;
 
 uniform mat3 cameraToScene;

@@ -8,6 +8,8 @@ const float DILATION_PX2 = 0.3;
 const float VIEW_MARGIN = 0.15;
 
 const uint MIDGROUND_FLAG = 0x80u;
+const uint IMAGINED_FLAG = 0x40u;
+const float IMAGINED_TINT = 0.6;
 const int DEPTH_STOPS = 5;
 const vec2 AROUND_UNIT_CIRCLE[3] = vec2[](vec2(0.0, 2.0), vec2(-1.7320508, -1.0), vec2(1.7320508, -1.0));
 
@@ -15,10 +17,11 @@ uniform vec3 cameraPosition;
 uniform usampler2D order;
 uniform sampler2D means;
 uniform usampler2D colors;    // Red, green, blue and opacity.
-uniform usampler2D scales;    // Three logarithms, then the label with the midground flag.
+uniform usampler2D scales;    // Three logarithms, then the label with its two flags.
 uniform usampler2D rotations;
 uniform vec2 colorRange;
 uniform vec2 logScaleRange;
+uniform vec3 imaginedColor;
 uniform vec2 depthRangeM;
 uniform vec3 depthColors[DEPTH_STOPS];
 
@@ -85,6 +88,9 @@ void main() {
   gl_Position = vec4((2.0 * pixel / canvasSize - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
 
   colorAndOpacity = vec4(dequantize(color.rgb, colorRange), opacity);
-  if (layer == CLASS_LAYER) colorAndOpacity.rgb = classColors[kind & ~MIDGROUND_FLAG];
+  if (layer == CLASS_LAYER) colorAndOpacity.rgb = classColors[kind % IMAGINED_FLAG];
   if (layer == DEPTH_LAYER) colorAndOpacity.rgb = depthColor(mean.z);
+  if (layer == IMAGINED_LAYER && (kind & IMAGINED_FLAG) != 0u) {
+    colorAndOpacity.rgb = mix(colorAndOpacity.rgb, imaginedColor, IMAGINED_TINT);
+  }
 }

@@ -112,7 +112,7 @@ class FineRecipe:
 
 
 def _relevance(evidence: Float[Tensor, "x y z channel"]) -> Float[Tensor, "x y 1"]:
-    """A small network cannot learn everything, so it learns first what lies near the things that were seen."""
+    """A small network cannot learn everything, so it learns first what lies near the evidence."""
     seen = (evidence[..., :SURFACE_CHANNELS].amax((2, 3)) > 0.5).float()
     return (FAR_WEIGHT + (1 - FAR_WEIGHT) * blur(dilate(seen, NEAR_CELLS), 1))[..., None]
 

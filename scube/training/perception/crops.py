@@ -50,7 +50,7 @@ def random_crop(photo: Photo, rng: np.random.Generator) -> Crop:
 
 
 def near_whole_crop(photo: Photo, rng: np.random.Generator) -> Crop:
-    """Nearly all of the photo, at the size that it has in use. The decoder's sense of scale depends on both."""
+    """Nearly all of the photo, at its size in use. The decoder's sense of scale depends on both."""
     source = encoder_camera(photo.view.camera)
     return _retake(
         photo, _random_camera(_at_origin(photo), (source.width, source.height), WHOLE_BOLDNESS, rng), rng

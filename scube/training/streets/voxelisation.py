@@ -1,4 +1,4 @@
-"""A street's surfaces as voxels: shells with their hidden sides, empty underground and, but for the floor, indoors."""
+"""A street's surfaces as voxels: shells with their hidden sides, and only a floor indoors."""
 
 import math
 

@@ -6,4 +6,4 @@ from scube.training.streets import make_street
 @pytest.fixture(scope="session")
 def street():
     """A suburb by day, with houses, trees and cars."""
-    return make_street(22)
+    return make_street(31)
