@@ -12,9 +12,7 @@ PATIENCE_MS = 120_000  # Software WebGL and a first reconstruction, on a small a
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.fail("The browser tests need chromium on PATH. Leave them out with -m 'not browser'.")
+    chromium = shutil.which("chromium")  # Without one, Playwright's own.
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=SOFTWARE_WEBGL)
