@@ -1,7 +1,7 @@
 """Gaussians for the voxels that no photo shows, coloured from what was seen nearby."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -12,8 +12,9 @@ from scube.core.camera import Camera
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label, is_ground
-from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_SHAPE, VoxelGrid
-from scube.nn.images import blur, dilate, fill, sample
+from scube.core.voxels import VoxelGrid
+from scube.nn.images import blur, dilate, fill
+from scube.nn.plan import Plan
 
 OBJECT_SIGMAS = (0.55, 0.55, 0.55)  # In voxels.
 GROUND_SIGMAS = (0.75, 0.75, 0.1)
@@ -24,31 +25,6 @@ SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
 SHADING, SHADING_DEPTH_M = 0.3, 2.0
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """The grid seen from above, with a pixel for each column of coarse voxels."""
-
-    origin_m: Float[Tensor, "3"]
-
-    def draw(
-        self, points_m: Float[Tensor, "point 3"], values: Float[Tensor, "point channel"]
-    ) -> tuple[Tensor, Tensor]:
-        """The mean of the values in each column, and 1 in the columns that have any."""
-        side = GRID_SHAPE[0] // COARSE_SPAN
-        x, y = self._pixels(points_m).long().clamp(0, side - 1).T
-        sums = values.new_zeros(side * side, values.shape[1] + 1).index_add(
-            0, y * side + x, F.pad(values, (0, 1), value=1)
-        )
-        sums = sums.view(side, side, -1)
-        return sums[..., :-1] / sums[..., -1:].clamp(min=1), sums[..., -1].clamp(max=1)
-
-    def read(self, picture: Tensor, points_m: Float[Tensor, "point 3"]) -> Float[Tensor, "point channel"]:
-        return sample(picture, self._pixels(points_m))
-
-    def _pixels(self, points_m: Tensor) -> Tensor:
-        return (points_m - self.origin_m)[:, :2] / COARSE_VOXEL_M
 
 
 def add_imagined(

@@ -20,5 +20,12 @@ def held_out_iou(data: Path, perceiver: Perceiver) -> dict[str, float]:
         known = photo.labels != UNLABELLED
         pairs = photo.labels[known].long() * len(Label) + predicted[known]
         confusion += pairs.bincount(minlength=confusion.numel()).view_as(confusion)
-    iou = confusion.diag() / (confusion.sum(0) + confusion.sum(1) - confusion.diag())
-    return {label.name.lower(): float(iou[label]) for label in Label if confusion[label].any()}
+    iou = _iou(confusion)
+    # Labels cover a bare tree with one blot, sky and all, where the matte finds the sky between its twigs.
+    without_trees = _iou(confusion.index_fill(0, torch.tensor(Label.VEGETATION), 0))
+    scores = {label.name.lower(): float(iou[label]) for label in Label if confusion[label].any()}
+    return scores | {"sky, trees aside": float(without_trees[Label.SKY])}
+
+
+def _iou(confusion: torch.Tensor) -> torch.Tensor:
+    return confusion.diag() / (confusion.sum(0) + confusion.sum(1) - confusion.diag())

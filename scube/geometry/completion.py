@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from jaxtyping import Bool, Float
 from scipy import ndimage
 from torch import Tensor
@@ -20,6 +21,8 @@ from scube.geometry.fine import FineDenoiser
 from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.device import mixed_precision
+from scube.nn.images import blur, fill
+from scube.nn.plan import Plan
 from scube.nn.sparse import SparseGrid
 
 FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is fine enough.
@@ -48,7 +51,7 @@ class Completer:
             return seen
         generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
         glimpses = [Glimpse.of(view.camera, maps) for view, maps in zip(capture.views, evidence, strict=True)]
-        coarse = self.sample_coarse(glimpses, seen.origin_m, generator)
+        coarse = _on_seen_ground(self.sample_coarse(glimpses, seen.origin_m, generator), seen)
         centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
         in_view = torch.stack([glimpse.camera.faces(centres_m, SIDE_MARGIN_M) for glimpse in glimpses]).any(0)
         coarse = _without_scraps(coarse[in_view & ~_seen_through(glimpses, coarse, centres_m)])
@@ -97,6 +100,20 @@ class Completer:
         return self.fine_vae.decode(
             sample(denoise, noise.to(self.device), self.fine.config.steps), coarse.grid
         )
+
+
+def _on_seen_ground(coarse: Voxels, seen: VoxelGrid) -> Voxels:
+    """Raise or lower each column of voxels, so that the imagined ground meets the seen one."""
+    plan, coordinates = Plan(seen.origin_m), coarse.grid.coordinates
+    centres_m = seen.origin_m + (coordinates + 0.5) * COARSE_VOXEL_M
+    imagined_m, seen_m = centres_m[is_ground(coarse.labels)], seen.centers_m[is_ground(seen.labels)]
+    heights_m, weights = plan.draw(seen_m, seen_m[:, 2:])
+    offsets_m = blur(fill(heights_m - fill(*plan.draw(imagined_m, imagined_m[:, 2:])), weights), 2)
+    # Rounded a little downwards: ground that is too low stays hidden, and ground that is too high does not.
+    layers = (plan.read(offsets_m, centres_m) / COARSE_VOXEL_M + 0.25).floor().long()
+    shifted = Voxels(SparseGrid(coordinates + F.pad(layers, (2, 0))), coarse.labels)
+    z = shifted.grid.coordinates[:, 2]
+    return shifted[(z >= 0) & (z < FLOOR + LAYERS)]
 
 
 def _seen_through(
