@@ -71,10 +71,10 @@ def _camera_fields(camera: scube.Camera) -> dict[str, Any]:
 
 
 def _footprint_m(scene: scube.Scene) -> Float[np.ndarray, "2 2"]:
-    """The least and the greatest corner of the ground plan that holds the cameras and the voxels."""
+    """The least and the greatest corner of the ground plan that holds the cameras and the seen voxels."""
     points = [view.camera.position[:2].numpy() for view in scene.capture.views]
-    if len(scene.voxels):
-        points.extend(np.quantile(scene.voxels.centers_m[:, :2], [STRAY_VOXELS, 1 - STRAY_VOXELS], axis=0))
+    if len(seen_m := scene.voxels.centers_m[scene.voxels.seen]):
+        points.extend(np.quantile(seen_m[:, :2], [STRAY_VOXELS, 1 - STRAY_VOXELS], axis=0))
     return np.stack([np.min(points, axis=0), np.max(points, axis=0)])
 
 

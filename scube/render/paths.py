@@ -21,7 +21,7 @@ SWING_DEG = 45.0  # To either side. Farther round, one would see the backs of su
 
 FRAMED_RANGE_M = 45.0  # Farther from the cameras, surfaces are too sparse to be worth framing.
 OUTLIER_SHARE = 0.05
-FRAMING_MARGIN = 1.25  # The frame is wider than it is high.
+FRAMING_MARGIN = 1.3  # The frame is wider than it is high.
 FRAMING_VOXELS = 50_000  # A sample of this many settles the framing.
 # The length of the cameras' mean direction: 0.1 for a 360° rig, and 0.5 for five cameras over 180°.
 SURROUND_MEAN_DIRECTION = 0.3
@@ -68,9 +68,10 @@ def _orbit_yaws_deg(scene: SceneData, progress: list[float]) -> list[float]:
 
 
 def _framing(scene: SceneData) -> tuple[Float[Tensor, "3"], float]:
-    """The point on the ground to orbit, and the distance from which the near content fills the frame."""
+    """The point on the ground to orbit, and the distance from which the near, seen content fills the frame."""
     positions_m = torch.stack([view.camera.position for view in scene.capture.views])
-    points_m = scene.voxels.centers_m[:: len(scene.voxels) // FRAMING_VOXELS + 1]
+    points_m = scene.voxels.centers_m[scene.voxels.seen]
+    points_m = points_m[:: len(points_m) // FRAMING_VOXELS + 1]
     near = torch.cdist(points_m, positions_m).amin(dim=1) < FRAMED_RANGE_M
     points_m = torch.cat([points_m[near], positions_m])
     low_m, high_m = points_m.quantile(torch.tensor([OUTLIER_SHARE, 1 - OUTLIER_SHARE]), dim=0)
