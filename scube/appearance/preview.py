@@ -19,6 +19,7 @@ from scube.nn.images import sample
 
 LEAST_OPACITY, MOST_OPACITY = 0.02, 0.9
 OVERLAP = 3.0  # A pixel lies under about so many Gaussians, so each needs only part of its opacity.
+STAGGER = 4e-6
 SHARPENING_ROUNDS = 2
 SHARPENING = 1.3  # A correction is blurred like the colours it corrects, so it is overdone a little.
 
@@ -48,7 +49,10 @@ def _from_photo(photo: Layers, evidence: ViewEvidence, voxels: VoxelGrid) -> Gau
         torch.cat([centres, torch.ones_like(centres[:, :1])], -1)
         @ (camera.rotation @ camera.intrinsics.inverse()).T
     )
-    offsets_m = rays * sample(depth_m, centres)[:, None]
+    # Neighbours at exactly one depth would be drawn in an order that rounding decides, and differently in
+    # each viewer. A step far too small to see settles it.
+    stagger = 1 + STAGGER * (rows % 8 * 8 + columns % 8)
+    offsets_m = rays * (sample(depth_m, centres) * stagger)[:, None]
     slopes = surface_slopes(depth_m, evidence.labels, camera)[rows, columns]
     scales_m, rotations = surfel_shapes(camera, offsets_m, slopes, blocks.sizes)
     labels = evidence.labels[rows, columns]

@@ -68,7 +68,7 @@ def _orbit_yaws_deg(scene: SceneData, progress: list[float]) -> list[float]:
 
 
 def _framing(scene: SceneData) -> tuple[Float[Tensor, "3"], float]:
-    """The point on the ground to orbit, and the distance from which the near, seen content fills the frame."""
+    """The point on the ground to orbit, and the distance from which what was seen nearby fills the frame."""
     positions_m = torch.stack([view.camera.position for view in scene.capture.views])
     points_m = scene.voxels.centers_m[scene.voxels.seen]
     points_m = points_m[:: len(points_m) // FRAMING_VOXELS + 1]
