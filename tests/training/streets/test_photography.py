@@ -22,7 +22,7 @@ def test_a_photo_has_the_cameras_size_and_the_promised_types(photo):
 
 
 def test_a_seed_repeats_its_street_and_another_seed_does_not(street, photo):
-    again = make_street(22)
+    again = make_street(31)
     assert again.caption == street.caption
     assert torch.equal(again.photograph(AHEAD).image, photo.image)
     assert not torch.equal(make_street(25).photograph(AHEAD).labels, photo.labels)
