@@ -74,11 +74,6 @@ class SceneRenderer:
         return F.interpolate(colors, (camera.height, camera.width), mode="bilinear")[0].permute(1, 2, 0)
 
 
-def render_view(scene: SceneData, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
-    """One view, drawn on the CPU."""
-    return SceneRenderer(scene).render(camera, exposure)
-
-
 def smoothstep(start: float, end: float, value: float) -> float:
     """0 up to `start` and 1 from `end`, with an S-curve between, as in GLSL."""
     share = min(max((value - start) / (end - start), 0.0), 1.0)

@@ -12,7 +12,7 @@ from scube.core.errors import ScubeError
 from scube.core.scene import SceneData
 from scube.export import scene_file
 from scube.export.scene_file import load_scene, save_scene
-from scube.render.view import render_view
+from scube.render.view import SceneRenderer
 from tests.scenes import make_scene
 
 SCENE = make_scene()
@@ -79,7 +79,7 @@ def test_files_of_format_1_still_open():
     scene = load_scene(VERSION_1)
     view = scene.capture.views[0]
     assert (view.name, len(scene.gaussians), len(scene.voxels)) == ("front.jpg", 13, 12)
-    assert render_view(scene, view.camera, scene.exposures[0]).alpha.any()
+    assert SceneRenderer(scene).render(view.camera, scene.exposures[0]).alpha.any()
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from scube.core.sky import Sky, panorama_directions
 from scube.export.dome import sky_dome
 from scube.export.splats import exported_gaussians, write_splat_ply, write_spz
 from scube.render.rasterize import rasterize
-from scube.render.view import render_view
+from scube.render.view import SceneRenderer
 from tests.scenes import make_scene, psnr, random_gaussians
 
 SCENE = make_scene()
@@ -85,7 +85,7 @@ def test_the_ply_brings_its_own_sky(tmp_path):
     scene = replace(SCENE, sky=Sky(0.5 + 0.4 * panorama_directions(256)))
     read, pose = through_ply(exported_gaussians(scene, sky=True), tmp_path)
     drawn = rasterize(read, replace(FRONT, camera_to_scene=pose))
-    assert psnr(drawn.color, render_view(scene, FRONT).image) > 40
+    assert psnr(drawn.color, SceneRenderer(scene).render(FRONT).image) > 40
 
 
 @pytest.mark.parametrize("pitch_deg", [-90, 0, 90])

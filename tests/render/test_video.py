@@ -5,7 +5,7 @@ import torch
 from scube.core.errors import ScubeError
 from scube.render import video
 from scube.render.paths import birds_eye_path
-from scube.render.view import render_view
+from scube.render.view import SceneRenderer
 from tests.scenes import make_scene, psnr
 
 
@@ -32,7 +32,7 @@ def test_the_birds_eye_video_shows_the_flight(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "birds_eye_path", lambda _: path)
     video.render_birds_eye(scene, tmp_path / "flight.mp4")
     for frame, camera in zip(read_video(tmp_path / "flight.mp4")[1], path, strict=True):
-        assert psnr(frame / 255, render_view(scene, camera).image) > 30
+        assert psnr(frame / 255, SceneRenderer(scene).render(camera).image) > 30
 
 
 @pytest.mark.parametrize("count", [1, 500])

@@ -5,7 +5,7 @@ import torch
 
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.sky import Sky, panorama_directions
-from scube.render.view import BACKDROP_SRGB, SURFACE_ALPHA, SceneRenderer, render_view
+from scube.render.view import BACKDROP_SRGB, SURFACE_ALPHA, SceneRenderer
 from tests.scenes import make_scene, psnr
 
 SCENE = make_scene()
@@ -18,42 +18,46 @@ def raised(height_m, pitch_deg=0):
 
 def test_an_input_camera_sees_its_photo():
     for view in SCENE.capture.views:
-        assert psnr(render_view(SCENE, view.camera).pixels() / 255, view.image / 255) > 50
+        assert psnr(SceneRenderer(SCENE).render(view.camera).pixels() / 255, view.image / 255) > 50
 
 
 def test_depth_is_z_depth_and_infinite_for_the_sky():
-    frame = render_view(SCENE, Camera.from_fov(64, 64, 30, pose_from_angles((3, -3, 4), pitch_deg=-90)))
+    frame = SceneRenderer(SCENE).render(
+        Camera.from_fov(64, 64, 30, pose_from_angles((3, -3, 4), pitch_deg=-90))
+    )
     assert frame.depth_m.dtype == torch.float32
     assert torch.allclose(frame.depth_m, torch.tensor(4.0), atol=0.1)
-    frame = render_view(SCENE, FRONT)
+    frame = SceneRenderer(SCENE).render(FRONT)
     assert frame.depth_m[0, -1] == torch.inf
     assert torch.equal(frame.depth_m.isinf(), frame.alpha < SURFACE_ALPHA)
 
 
 def test_exposure_scales_surfaces_and_sky_and_stays_in_range():
     exposure = torch.tensor([0.5, 1.0, 2.0])
-    expected = (render_view(SCENE, FRONT).image * exposure).clamp(max=1)
-    assert torch.allclose(render_view(SCENE, FRONT, exposure).image, expected)
+    expected = (SceneRenderer(SCENE).render(FRONT).image * exposure).clamp(max=1)
+    assert torch.allclose(SceneRenderer(SCENE).render(FRONT, exposure).image, expected)
 
 
 @pytest.mark.parametrize("yaw_deg", [0, 100, 180])
 def test_the_coarse_sky_lookup_matches_the_exact_one(yaw_deg):
     sky = Sky(0.5 + 0.47 * (5 * panorama_directions(128)).sin())
     camera = Camera.from_fov(320, 200, 70, pose_from_angles((0, 0, 2), yaw_deg, 30))
-    frame = render_view(replace(SCENE, sky=sky, gaussians=SCENE.gaussians[:0]), camera)
+    frame = SceneRenderer(replace(SCENE, sky=sky, gaussians=SCENE.gaussians[:0])).render(camera)
     assert psnr(frame.image, sky.colors(camera.rays())) > 45
 
 
 @pytest.mark.parametrize(("height_m", "fade"), [(4, 0), (7, 0.15625), (10, 0.5), (16, 1), (40, 1)])
 def test_the_sky_fades_to_the_backdrop_as_the_camera_rises(height_m, fade):
-    sky = render_view(SCENE, raised(0, pitch_deg=80)).image
+    sky = SceneRenderer(SCENE).render(raised(0, pitch_deg=80)).image
     expected = sky.lerp(torch.tensor(BACKDROP_SRGB), fade)
-    assert torch.allclose(render_view(SCENE, raised(height_m, pitch_deg=80)).image, expected, atol=1e-5)
+    assert torch.allclose(
+        SceneRenderer(SCENE).render(raised(height_m, pitch_deg=80)).image, expected, atol=1e-5
+    )
 
 
 def test_only_the_midground_is_gone_from_above():
     def farthest_m(height_m):
-        return render_view(SCENE, raised(height_m, pitch_deg=-10)).depth_m.nan_to_num(posinf=0).max()
+        return SceneRenderer(SCENE).render(raised(height_m, pitch_deg=-10)).depth_m.nan_to_num(posinf=0).max()
 
     assert farthest_m(4) > 100
     assert 20 < farthest_m(16) < 50
@@ -64,4 +68,6 @@ def test_only_the_midground_is_gone_from_above():
 @pytest.mark.parametrize("height_m", [0, 10])
 def test_views_on_cuda_match_the_cpu(height_m):
     frame = SceneRenderer(SCENE, "cuda").render(raised(height_m), SCENE.exposures[1])
-    assert psnr(frame.image.cpu(), render_view(SCENE, raised(height_m), SCENE.exposures[1]).image) > 40
+    assert (
+        psnr(frame.image.cpu(), SceneRenderer(SCENE).render(raised(height_m), SCENE.exposures[1]).image) > 40
+    )
