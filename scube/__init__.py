@@ -14,18 +14,23 @@ if TYPE_CHECKING:
     from scube.core.camera import Camera
     from scube.core.errors import ScubeError
     from scube.core.labels import LABEL_COLORS, Label
+    from scube.lidar.scan import Scan
+    from scube.lidar.sensors import Sensor
     from scube.models import warm_up
-    from scube.pipeline import STAGES, reconstruct
+    from scube.pipeline import QUALITIES, STAGES, reconstruct
     from scube.scene import Scene, load
 
 __all__ = [
     "LABEL_COLORS",
+    "QUALITIES",
     "RIGS",
     "STAGES",
     "Camera",
     "Label",
+    "Scan",
     "Scene",
     "ScubeError",
+    "Sensor",
     "load",
     "reconstruct",
     "warm_up",
@@ -36,6 +41,8 @@ _HOMES = (
     "core.labels",
     "core.camera",
     "capture",
+    "lidar.sensors",
+    "lidar.scan",
     "scene",
     "models",
     "pipeline",

@@ -1,21 +1,24 @@
 """The scene as users hold it: something to save, open and draw."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
-from jaxtyping import Float
+from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from scube.capture.transforms import read_cameras
 from scube.core.camera import Camera
 from scube.core.errors import ScubeError
 from scube.core.scene import SceneData
-from scube.export.folder import SCENE_FILE, write_result
-from scube.export.renders import picture_path, write_render
+from scube.export.folder import SCENE_FILE, replacing, write_result
+from scube.export.renders import picture_path, write_class_map, write_render
 from scube.export.scene_file import load_scene
+from scube.lidar.simulator import Lidar
 from scube.nn.device import choose_device
+from scube.render.classes import ClassRenderer
 from scube.render.rasterize import renderer_name
-from scube.render.video import render_birds_eye
+from scube.render.video import render_flight, write_video
 from scube.render.view import Frame, SceneRenderer
 
 PathLike = str | os.PathLike[str]
@@ -34,15 +37,40 @@ class Scene(SceneData):
             write_video=(lambda path: self.save_video(path, device)) if video else None,
         )
 
-    def save_video(self, path: PathLike, device: str | None = None) -> None:
-        """Write the bird's-eye video alone."""
-        render_birds_eye(self, Path(path), choose_device(device))
+    def save_video(
+        self,
+        path: PathLike,
+        device: str | None = None,
+        *,
+        flight: str = "birds_eye",
+        progress: Callable[[float], None] | None = None,
+    ) -> None:
+        """Write one video: "birds_eye", "drive" or "orbit". `progress` hears the share that is done."""
+        with replacing(Path(path)) as unfinished:
+            write_video(render_flight(self, flight, choose_device(device), progress), unfinished)
+
+    def save_mesh(self, path: PathLike) -> None:
+        """Write the voxels as a GLB mesh, with a node for each class."""
+        from scube.export.mesh import write_voxel_mesh  # trimesh is slow to import, and seldom needed.
+
+        with replacing(Path(path)) as unfinished:
+            write_voxel_mesh(self.voxels, unfinished)
+
+    def lidar(self) -> Lidar:
+        """A LiDAR in this scene. Making it takes longer than a scan, so keep it."""
+        return Lidar(self)
 
     def render(self, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
         """Draw from a camera in the scene's own frame, such as one of `capture.views`."""
         return SceneRenderer(self).render(camera, exposure)
 
-    def save_renders(self, cameras: PathLike, folder: PathLike, device: str | None = None) -> int:
+    def render_classes(self, camera: Camera) -> UInt8[Tensor, "height width"]:
+        """The `Label` of each pixel that `render` draws."""
+        return ClassRenderer(self).render(camera)
+
+    def save_renders(
+        self, cameras: PathLike, folder: PathLike, device: str | None = None, *, classes: bool = False
+    ) -> int:
         """Draw each frame of a transforms.json, and return how many. Poses and depths are in world."""
         cameras, folder = Path(cameras), Path(folder)
         wanted = read_cameras(cameras, self.capture.world_to_scene)
@@ -54,10 +82,13 @@ class Scene(SceneData):
                 )
 
         renderer = SceneRenderer(self, choose_device(device))
+        class_renderer = ClassRenderer(self, choose_device(device)) if classes else None
         metres_per_unit = float(self.capture.world_to_scene[:3, 0].norm())
         for stem, (frame, camera) in wanted.items():
             drawn = renderer.render(camera, self.exposure_of(frame.name, frame.rig_camera))
             write_render(folder, stem, drawn.pixels(), drawn.depth_m / metres_per_unit)
+            if class_renderer:
+                write_class_map(folder, stem, class_renderer.render(camera))
         return len(wanted)
 
     def exposure_of(self, name: str, rig_camera: str | None) -> Float[Tensor, "3"] | None:

@@ -70,6 +70,16 @@ def check_writable(folder: Path) -> None:
 
 
 @contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield where to write one file. It takes the place of `path` only once it is whole."""
+    with explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".scube-file-", dir=path.parent) as folder:
+            yield Path(folder, path.name)
+            Path(folder, path.name).replace(path)
+
+
+@contextlib.contextmanager
 def explained(folder: Path) -> Iterator[None]:
     try:
         yield

@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-_PLY_TYPES = {"float32": "float", "float64": "double", "uint8": "uchar"}
+from scube.core.labels import Label
+
+LABEL_COMMENTS = [f"label {label.value} {label.name.lower()}" for label in Label]
+_PLY_TYPES = {"float32": "float", "float64": "double", "uint8": "uchar", "int16": "short"}
 
 
 def write_ply(path: Path, columns: Mapping[str, Tensor], comments: Sequence[str] = ()) -> None:

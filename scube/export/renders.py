@@ -7,6 +7,7 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 from torch import Tensor
 
+from scube.core.labels import LABEL_COLORS, Label
 from scube.export.folder import explained
 
 
@@ -21,3 +22,11 @@ def write_render(
         folder.mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels.numpy()).save(picture_path(folder, stem), compress_level=1)
         np.save(folder / f"{stem}.depth.npy", depth.cpu().numpy())
+
+
+def write_class_map(folder: Path, stem: str, labels: UInt8[Tensor, "height width"]) -> None:
+    """A PNG with a palette: people see the legend's colours, and programs read the class numbers."""
+    picture = Image.fromarray(labels.numpy())
+    picture.putpalette([part for label in Label for part in LABEL_COLORS[label]])
+    with explained(folder):
+        picture.save(folder / f"{stem}.classes.png", bits=8)

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from jaxtyping import Float64
+from jaxtyping import Float, Float64
 from torch import Tensor
 
 from scube.core.capture import Capture, View
-from scube.core.labels import Label
 from scube.core.scene import SceneData
-from scube.export.ply import write_ply
+from scube.export.ply import LABEL_COMMENTS, write_ply
 from scube.export.splats import SCENE_TO_PLY
 
 OPENCV_TO_OPENGL = torch.tensor([1, -1, -1, 1])  # The signs of a pose's columns.
@@ -34,21 +33,21 @@ def write_cameras(capture: Capture, path: Path) -> None:
 def write_voxels(scene: SceneData, path: Path) -> None:
     """Write each voxel's centre, edge, colour and class, and whether a photo showed it."""
     voxels = scene.voxels
-    scene_to_world, units_per_m = _scene_to_world(scene.capture)
+    to_world, units_per_m = scene_to_world(scene.capture)
     columns = {
-        "x y z": voxels.centers_m.double() @ scene_to_world[:3, :3].T + scene_to_world[:3, 3],
+        "x y z": transformed(voxels.centers_m, to_world),
         "size": voxels.sizes_m * units_per_m,
         "red green blue": voxels.colors,
         "label": voxels.labels,
         "seen": voxels.seen.byte(),
     }
-    write_ply(path, columns, comments=[f"label {label.value} {label.name.lower()}" for label in Label])
+    write_ply(path, columns, LABEL_COMMENTS)
 
 
 def _frame(view: View, capture: Capture) -> dict[str, Any]:
     camera = view.camera
-    scene_to_world, units_per_m = _scene_to_world(capture)
-    camera_to_world = scene_to_world @ camera.camera_to_scene.double()
+    to_world, units_per_m = scene_to_world(capture)
+    camera_to_world = to_world @ camera.camera_to_scene.double()
     camera_to_world[:3, :3] /= units_per_m
     return {
         "file_path": view.name,
@@ -63,7 +62,14 @@ def _frame(view: View, capture: Capture) -> dict[str, Any]:
     }
 
 
-def _scene_to_world(capture: Capture) -> tuple[Float64[Tensor, "4 4"], float]:
-    """The similarity, and its scale."""
-    scene_to_world = torch.linalg.inv(capture.world_to_scene)
-    return scene_to_world, float(scene_to_world[:3, 0].norm())
+def scene_to_world(capture: Capture) -> tuple[Float64[Tensor, "4 4"], float]:
+    """The similarity, and its scale in world units to the metre."""
+    to_world = torch.linalg.inv(capture.world_to_scene)
+    return to_world, float(to_world[:3, 0].norm())
+
+
+def transformed(
+    points: Float[Tensor, "*point 3"], matrix: Float64[Tensor, "4 4"]
+) -> Float64[Tensor, "*point 3"]:
+    """Points taken from one frame to another."""
+    return points.double() @ matrix[:3, :3].T + matrix[:3, 3]

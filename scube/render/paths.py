@@ -1,18 +1,22 @@
-"""The flight of the bird's-eye video: from the first photo's view up into an orbit of the scene."""
+"""The flights of the videos: up from the first photo into the air, along the street, and round it."""
 
 import math
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 from jaxtyping import Float
+from scipy.interpolate import PchipInterpolator
 from torch import Tensor
 
 from scube.core.camera import Camera, pose_from_angles
+from scube.core.labels import is_ground
 from scube.core.scene import SceneData
 from scube.render.view import FADE_END_M, smoothstep
 
 WIDTH, HEIGHT = 960, 540
 FRAMES_PER_SECOND = 24
-SECONDS = 6
+FRAMES = 6 * FRAMES_PER_SECOND
 
 ORBIT_FOV_DEG = 60.0
 ORBIT_PITCH_DEG = -45.0  # Steep enough to show the layout, and flat enough to show the walls.
@@ -27,6 +31,12 @@ FRAMING_VOXELS = 50_000  # A sample of this many settles the framing.
 SURROUND_MEAN_DIRECTION = 0.3
 COMPLETED_SHARE = 0.3  # A scene with more imagined voxels than this has its far sides too.
 
+LOW_ORBIT_PITCH_DEG = -32.0  # Flatter than the bird's eye, to show the fronts of things.
+DRIVE_M = 10.0  # Past the last photo. Farther on, too little of the view was photographed.
+DRIVE_CLEARANCE_M = 0.8  # Round the camera, which stops short of anything as near to its line.
+DRIVE_STOP_M = 3.0
+SAME_SPOT_M = 2.5  # The cameras of one vehicle lie closer together than this.
+
 
 def birds_eye_path(scene: SceneData) -> list[Camera]:
     """One camera per frame. It circles a scene that has all its sides, and swings behind any other."""
@@ -34,8 +44,8 @@ def birds_eye_path(scene: SceneData) -> list[Camera]:
     photo_angles = _angles_deg(photo)
     photo_lens = _lens_filling_frame(photo)
     orbit_lens = _lens_filling_frame(Camera.from_fov(WIDTH, HEIGHT, ORBIT_FOV_DEG, torch.eye(4)))
-    center_m, distance_m = _framing(scene)
-    progress = torch.linspace(0, 1, SECONDS * FRAMES_PER_SECOND).tolist()
+    center_m, distance_m = _framing(scene, ORBIT_PITCH_DEG)
+    progress = torch.linspace(0, 1, FRAMES).tolist()
 
     cameras = []
     for share, yaw_deg in zip(progress, _orbit_yaws_deg(scene, progress), strict=True):
@@ -48,6 +58,63 @@ def birds_eye_path(scene: SceneData) -> list[Camera]:
         fx, fy, cx, cy = photo_lens.lerp(orbit_lens, risen).tolist()
         cameras.append(Camera(WIDTH, HEIGHT, fx, fy, cx, cy, pose_from_angles((x, y, z), *angles.tolist())))
     return cameras
+
+
+def orbit_path(scene: SceneData) -> list[Camera]:
+    """A whole circle at one height, which loops."""
+    center_m, distance_m = _framing(scene, LOW_ORBIT_PITCH_DEG)
+    poses = [
+        pose_from_angles((0, 0, 0), 360 * frame / FRAMES, LOW_ORBIT_PITCH_DEG) for frame in range(FRAMES)
+    ]
+    for pose in poses:
+        pose[:3, 3] = center_m - distance_m * pose[:3, 2]
+    return [Camera.from_fov(WIDTH, HEIGHT, ORBIT_FOV_DEG, pose) for pose in poses]
+
+
+def drive_path(scene: SceneData) -> list[Camera]:
+    """At the photos' height, through the places where they were taken and then a little farther."""
+    stops = _forward_cameras(scene)
+    ahead = F.normalize(stops[-1].forward * torch.tensor([1, 1, 0]), dim=0)
+    end_m = stops[-1].position + ahead * _clear_way_m(scene, stops[-1].position, ahead)
+    positions_m = torch.stack([*(camera.position for camera in stops), end_m]).numpy()
+    angles_deg = np.unwrap(
+        [_angles_deg(camera).numpy() for camera in [*stops, stops[-1]]], period=360, axis=0
+    )
+    along_m = np.cumsum([0, *np.linalg.norm(np.diff(positions_m, axis=0), axis=1)])
+    # Unlike a plain cubic spline, this one never overshoots a stop.
+    route = PchipInterpolator(along_m, np.hstack([positions_m, angles_deg]))
+    places = route([along_m[-1] * smoothstep(0, FRAMES - 1, frame) for frame in range(FRAMES)]).tolist()
+    fx, fy, cx, cy = _lens_filling_frame(stops[0]).tolist()
+    return [
+        Camera(WIDTH, HEIGHT, fx, fy, cx, cy, pose_from_angles((x, y, z), *angles))
+        for x, y, z, *angles in places
+    ]
+
+
+FLIGHTS = {"birds_eye": birds_eye_path, "drive": drive_path, "orbit": orbit_path}
+
+
+def _forward_cameras(scene: SceneData) -> list[Camera]:
+    """From each spot where photos were taken, in their order, the camera that faces most nearly onwards."""
+    spots: list[list[Camera]] = []
+    for view in scene.capture.views:
+        if not spots or view.camera.position.dist(spots[-1][0].position) > SAME_SPOT_M:
+            spots.append([])
+        spots[-1].append(view.camera)
+    chosen: list[Camera] = []
+    for spot in spots:
+        onwards = chosen[-1].forward if chosen else torch.tensor([1.0, 0, 0])
+        chosen.append(spot[int((torch.stack([camera.forward for camera in spot]) @ onwards).argmax())])
+    return chosen
+
+
+def _clear_way_m(scene: SceneData, start_m: Float[Tensor, "3"], ahead: Float[Tensor, "3"]) -> float:
+    """How far the drive can go on. Even towards a wall it goes a third of the way."""
+    offsets_m = scene.voxels.centers_m[~is_ground(scene.voxels.labels)] - start_m
+    along_m = offsets_m @ ahead
+    in_the_way = (along_m > 0) & ((offsets_m - along_m[:, None] * ahead).norm(dim=1) < DRIVE_CLEARANCE_M)
+    free_m = min([DRIVE_M + DRIVE_STOP_M, *along_m[in_the_way].tolist()])
+    return max(free_m - DRIVE_STOP_M, free_m / 3)
 
 
 def _orbit_yaws_deg(scene: SceneData, progress: list[float]) -> list[float]:
@@ -67,7 +134,7 @@ def _orbit_yaws_deg(scene: SceneData, progress: list[float]) -> list[float]:
     ]
 
 
-def _framing(scene: SceneData) -> tuple[Float[Tensor, "3"], float]:
+def _framing(scene: SceneData, pitch_deg: float) -> tuple[Float[Tensor, "3"], float]:
     """The point on the ground to orbit, and the distance from which what was seen nearby fills the frame."""
     positions_m = torch.stack([view.camera.position for view in scene.capture.views])
     points_m = scene.voxels.centers_m[scene.voxels.seen]
@@ -81,7 +148,7 @@ def _framing(scene: SceneData) -> tuple[Float[Tensor, "3"], float]:
     to_fit_m = FRAMING_MARGIN * radius_m / math.sin(math.radians(ORBIT_FOV_DEG / 2))
     # The orbit lies above the fade, where the midground and the sky are gone.
     climb_m = positions_m[:, 2].max() + FADE_END_M - center_m[2]
-    return center_m, float(max(to_fit_m, climb_m / math.sin(math.radians(-ORBIT_PITCH_DEG))))
+    return center_m, float(max(to_fit_m, climb_m / math.sin(math.radians(-pitch_deg))))
 
 
 def _lens_filling_frame(camera: Camera) -> Float[Tensor, "4"]:

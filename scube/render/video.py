@@ -1,9 +1,9 @@
-"""MP4 files that every browser plays, and the bird's-eye video."""
+"""MP4 files that every browser plays, and the videos of a scene."""
 
 import contextlib
 import itertools
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from scube.core.errors import ScubeError
 from scube.core.scene import SceneData
-from scube.render.paths import FRAMES_PER_SECOND, birds_eye_path
+from scube.render.paths import FLIGHTS, FRAMES_PER_SECOND
 from scube.render.view import SceneRenderer
 
 # Players assume the BT.709 matrix, while ffmpeg converts with BT.601 unless told, which shifts colours.
@@ -21,11 +21,22 @@ _COLOR = "-vf scale=out_color_matrix=bt709 -colorspace bt709 -color_primaries bt
 _ENCODING = f"{_COLOR} -c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +faststart -f mp4"
 
 
-def render_birds_eye(scene: SceneData, path: Path, device: torch.device | str = "cpu") -> None:
-    """Write the flight from the first photo's view, at that photo's exposure."""
-    renderer = SceneRenderer(scene, device)
-    frames = (renderer.render(camera, scene.exposures[0]).pixels() for camera in birds_eye_path(scene))
-    write_video(frames, path)
+def render_flight(
+    scene: SceneData,
+    flight: str,
+    device: torch.device | str = "cpu",
+    progress: Callable[[float], None] | None = None,
+) -> Iterator[UInt8[Tensor, "height width 3"]]:
+    """The frames of one of `FLIGHTS`, at the exposure of the photo whose view is most like its start."""
+    if flight not in FLIGHTS:
+        raise ScubeError(f"There is no flight '{flight}': choose from {', '.join(FLIGHTS)}.")
+    renderer, cameras = SceneRenderer(scene, device), FLIGHTS[flight](scene)
+    photos = torch.stack([view.camera.camera_to_scene for view in scene.capture.views])
+    exposure = scene.exposures[(photos - cameras[0].camera_to_scene).norm(dim=(1, 2)).argmin()]
+    for index, camera in enumerate(cameras):
+        if progress:
+            progress(index / len(cameras))
+        yield renderer.render(camera, exposure).pixels()
 
 
 def write_video(frames: Iterable[UInt8[Tensor, "height width 3"]], path: Path) -> None:

@@ -5,7 +5,7 @@ import torch
 
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.voxels import VoxelGrid
-from scube.render.paths import birds_eye_path
+from scube.render.paths import DRIVE_M, FLIGHTS, birds_eye_path, drive_path, orbit_path
 from scube.render.view import FADE_END_M
 from tests.scenes import make_scene
 
@@ -66,7 +66,33 @@ def test_only_a_scene_with_all_its_sides_is_circled():
     assert yaw_range_deg(birds_eye_path(completed)) > 350
 
 
-def test_a_scene_without_voxels_still_has_a_flight():
+def test_the_orbit_loops_round_the_street_at_one_height():
+    path = orbit_path(SCENE)
+    steps_m = torch.stack([camera.position for camera in [*path, path[0]]]).diff(dim=0)
+    assert steps_m.norm(dim=1).std() < 1e-3 and steps_m[:, 2].abs().max() < 1e-4
+    for camera in path[::12]:
+        assert camera.contains(*camera.project(SCENE.voxels.centers_m)).float().mean() > 0.85
+
+
+def test_the_drive_leaves_from_the_front_camera_of_a_rig():
+    path = drive_path(with_rig("front"))
+    assert path[0].forward.tolist() == pytest.approx([1, 0, 0], abs=1e-5)
+    assert path[-1].position.tolist() == pytest.approx([DRIVE_M, 0, 1.6], abs=1e-4)
+
+
+def test_the_drive_passes_where_the_photos_were_taken_and_stops_before_a_wall():
+    stops = [((0, 0, 1.6), 0), ((10, 0, 1.6), 30), ((16, 1, 1.6), 90)]
+    path = drive_path(
+        with_cameras(*(Camera.from_fov(160, 90, 65, pose_from_angles(*stop)) for stop in stops))
+    )
+    positions_m = torch.stack([camera.position for camera in path])
+    assert torch.cdist(torch.tensor([position for position, _ in stops]), positions_m).amin(1).max() < 0.2
+    assert positions_m.diff(dim=0).norm(dim=1).max() < 0.4
+    assert 1.5 < positions_m[-1, 1] < 4  # The house begins at y = 6.
+
+
+@pytest.mark.parametrize("flight", FLIGHTS)
+def test_a_scene_without_voxels_still_has_a_flight(flight):
     origin_m, *columns = vars(SCENE.voxels).values()
     empty = replace(SCENE, voxels=VoxelGrid(origin_m, *(column[:0] for column in columns)))
-    assert all(camera.camera_to_scene.isfinite().all() for camera in birds_eye_path(empty))
+    assert all(camera.camera_to_scene.isfinite().all() for camera in FLIGHTS[flight](empty))

@@ -29,8 +29,12 @@ def test_videos_stream_in_browsers_and_keep_their_colors(tmp_path):
 def test_the_birds_eye_video_shows_the_flight(tmp_path, monkeypatch):
     scene = make_scene()
     path = [camera.resized(320, 180) for camera in birds_eye_path(scene)[::48]]
-    monkeypatch.setattr(video, "birds_eye_path", lambda _: path)
-    video.render_birds_eye(scene, tmp_path / "flight.mp4")
+    monkeypatch.setitem(video.FLIGHTS, "birds_eye", lambda _: path)
+    shares = []
+    video.write_video(
+        video.render_flight(scene, "birds_eye", progress=shares.append), tmp_path / "flight.mp4"
+    )
+    assert shares == [0, 1 / 3, 2 / 3]
     for frame, camera in zip(read_video(tmp_path / "flight.mp4")[1], path, strict=True):
         assert psnr(frame / 255, SceneRenderer(scene).render(camera).image) > 30
 
