@@ -1,0 +1,35 @@
+"""The `scube` command. Each subcommand imports what it needs, so that help comes at once."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import scube
+from scube.cli import hosting, making, research, using
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for group in (making, using, research, hosting):
+    app.add_typer(group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"scube {version('scube')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Turn a few street photos into a large 3D scene."""
+
+
+def main() -> None:
+    try:
+        app()
+    except scube.ScubeError as error:
+        sys.exit(f"scube: {error}")

@@ -1,0 +1,24 @@
+"""The arguments that several commands share, and how a command tells what it is doing."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+Inputs = Annotated[list[Path], Argument(help="Photos, a folder, a zip or a transforms.json.")]
+Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="the GPU if there is one")]
+DepthModel = Annotated[
+    str | None,
+    Option(metavar="ID", help="A transformers depth model, by Hub name or folder, to shape the depth."),
+]
+Weights = Annotated[
+    Path | None,
+    Option(exists=True, file_okay=False, help="A training run whose networks replace the shipped ones."),
+]
+Quality = Annotated[Literal["preview", "standard"], Option(help="preview builds only what the photos show.")]
+
+say: Callable[[str], None] = partial(typer.echo, err=True)

@@ -1,0 +1,77 @@
+"""The commands that score, time and train the networks."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from scube.cli.options import DepthModel, Device, Inputs, Output, Quality, Weights
+
+commands = typer.Typer()
+
+
+@commands.command()
+def evaluate(
+    clips: Annotated[Path, Argument(help="A folder of posed clips, each with a transforms.json.")],
+    output: Output,
+    quality: Quality = "standard",
+    labelled: Annotated[
+        Path | None,
+        Option(exists=True, help="A training data folder: also score classes on its held-out photos."),
+    ] = None,
+    streets: Annotated[
+        int, Option(min=0, help="Also score geometry on so many unseen procedural streets.")
+    ] = 0,
+    depth_model: DepthModel = None,
+    weights: Weights = None,
+    device: Device = None,
+) -> None:
+    """Score depth and novel views, and write a table and a sheet of pictures."""
+    from scube.evaluation.report import evaluate
+    from scube.models import load_models
+
+    typer.echo(
+        evaluate(clips, output, load_models(device, weights, depth_model), quality, labelled, streets),
+        nl=False,
+    )
+
+
+@commands.command()
+def bench(inputs: Inputs, device: Device = None) -> None:
+    """Time scenes, files, video and rendering for one input."""
+    from scube.evaluation.benchmark import benchmark
+
+    typer.echo(benchmark(inputs, device))
+
+
+@commands.command()
+def train(
+    model: Annotated[
+        Literal[
+            "perception",
+            "sky-matte",
+            "coarse-vae",
+            "fine-vae",
+            "coarse-diffusion",
+            "fine-diffusion",
+            "coarse-regressor",
+        ],
+        Argument(help="Each builds on earlier ones of this list."),
+    ],
+    data: Annotated[Path, Option(exists=True, file_okay=False, help="Real photos; see docs/training.md.")],
+    output: Annotated[Path, Option("--output", "-o", help="The run's folder. An unfinished run resumes.")],
+    minutes: Annotated[float, Option(min=0, help="The length of the whole run.")] = 90,
+    size: Annotated[Literal["shipped", "paper"], Option(help="The network's size.")] = "shipped",
+    streets: Annotated[int, Option(min=0, help="How many procedural streets to add.")] = 500,
+    start_from: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="A folder of weights to go on from.")
+    ] = None,
+) -> None:
+    """Train a network. Under `accelerate launch`, on several GPUs or nodes."""
+    from scube.training.loop import train
+    from scube.training.models import make_recipe
+
+    recipe = make_recipe(model, data, output, size=size, streets=streets, start_from=start_from)
+    train(recipe, output, minutes)
+    typer.echo(f"The weights are in {output}")
