@@ -1,4 +1,4 @@
-"""Photos, folders, zips and transforms.json become undistorted views with pinhole cameras."""
+"""Photos, videos, panoramas, transforms.json and COLMAP models become views with pinhole cameras."""
 
 import tempfile
 from collections.abc import Sequence
@@ -6,45 +6,42 @@ from dataclasses import replace
 from pathlib import Path
 
 from scube.capture.assemble import assemble
-from scube.capture.frames import Frame, read_frames
+from scube.capture.colmap import CAMERAS_FILES, photo_folder, read_model
+from scube.capture.frames import read_frames
 from scube.capture.inputs import Inputs, gather
+from scube.capture.loose import Sources, loose_sources
 from scube.capture.options import CaptureOptions
-from scube.capture.paths import find_by_name, find_by_path
+from scube.capture.paths import PHOTO_SUFFIXES, find_by_name, find_by_path
 from scube.capture.rigs import RIGS
-from scube.capture.wording import left_out, listing
+from scube.capture.video import VIDEO_SUFFIXES
 from scube.core.capture import Capture
 from scube.core.errors import ScubeError
+from scube.core.wording import left_out, listing
 
-__all__ = ["RIGS", "CaptureOptions", "read_capture"]
+__all__ = ["INPUT_SUFFIXES", "RIGS", "CaptureOptions", "read_capture"]
 
-_Sources = tuple[list[Frame], dict[str, Path], list[str]]  # Frames, their files by written path, and notes.
+INPUT_SUFFIXES = (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES, ".json", ".bin", ".txt", ".zip")
 
 
 def read_capture(inputs: Sequence[Path], options: CaptureOptions) -> Capture:
-    """Read photos, folders or zips, with at most one transforms.json among them. See docs/inputs.md."""
+    """Read files, folders or zips, with at most one calibration among them. See docs/inputs.md."""
     with tempfile.TemporaryDirectory() as scratch:
         given = gather(inputs, Path(scratch), options.confined)
-        frames, files, notes = _calibrated(given, given.calibration) if given.calibration else _loose(given)
+        if given.calibration:
+            frames, files, notes = _calibrated(given, given.calibration)
+        else:
+            frames, files, notes = loose_sources(given.photos, options, Path(scratch))
         capture = assemble(frames, files, options)
     return replace(capture, assumptions=(*given.notes, *notes, *capture.assumptions))
 
 
-def _loose(given: Inputs) -> _Sources:
-    """A frame for each photo, with nothing known but its name, numbered where two share one."""
-    files: dict[str, Path] = {}
-    for name, file in given.photos:
-        unique, count = Path(name), 1
-        while unique.as_posix() in files:
-            count += 1
-            unique = unique.with_stem(f"{Path(name).stem} ({count})")
-        files[unique.as_posix()] = file
-    return [Frame(name) for name in files], files, []
-
-
-def _calibrated(given: Inputs, calibration: Path) -> _Sources:
+def _calibrated(given: Inputs, calibration: Path) -> Sources:
     """The calibration's frames: all of them, or just those of the photos that were listed with it."""
-    frames = read_frames(calibration)
-    files = find_by_path(frames, calibration.parent, given.places if given.confined else None)
+    if calibration.name in CAMERAS_FILES:
+        frames, root = read_model(calibration), photo_folder(calibration)
+    else:
+        frames, root = read_frames(calibration), calibration.parent
+    files = find_by_path(frames, root, given.places if given.confined else None)
     if not given.photos:
         return frames, files | find_by_name(frames, given.beside_calibration, files), []
 

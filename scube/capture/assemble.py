@@ -12,13 +12,13 @@ from scube.capture.paths import extra_paths
 from scube.capture.posed import place_by_poses
 from scube.capture.unposed import place_without_poses
 from scube.capture.views import FocalSource, Shot, read_shot
-from scube.capture.wording import left_out, listing
 from scube.core.capture import Capture, View
 from scube.core.errors import ScubeError
+from scube.core.wording import left_out, listing
 
 _FOCAL_NOTES = {
     FocalSource.EXIF: "The horizontal field of view of {names} was taken from EXIF as {fov_deg}°.",
-    FocalSource.DEFAULT: "No focal length is known for {names}, so a view {fov_deg}° wide was assumed.",
+    FocalSource.RIG: "The horizontal field of view of {names} was taken from the preset as {fov_deg}°.",
 }
 
 

@@ -35,6 +35,7 @@ class Frame:
     depth_file_path: str | None = None
     semantic_file_path: str | None = None
     depth_unit_m: float = _MILLIMETRE_M
+    yaw_deg: float | None = None  # Without a pose: where a rig preset or a panorama says that it looks.
 
     @property
     def name(self) -> str:

@@ -60,6 +60,12 @@ def read_photo(path: Path, name: str, max_side: int) -> Photo:
     )
 
 
+def photo_size(path: Path, name: str) -> Size:
+    """The size as stored, before any EXIF rotation. Nothing is decoded."""
+    with _opened(path, name) as image:
+        return image.size
+
+
 def read_mask(path: Path, name: str, photo: Photo) -> Bool[np.ndarray, "height width"]:
     """False where the mask is black, at the photo's working size."""
     with _opened(path, name) as image:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -9,15 +10,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scube.capture.colmap import CAMERAS_FILES, MODEL_FILE
 from scube.capture.options import MAX_UNPACKED_BYTES, MAX_ZIP_ENTRIES
 from scube.capture.paths import PHOTO_SUFFIXES, is_within
-from scube.capture.wording import left_out, listing
+from scube.capture.video import VIDEO_SUFFIXES
 from scube.core.errors import ScubeError
+from scube.core.wording import left_out, listing
 
 # Pictures that cannot be read still count as photos, so that the user hears why they were left out.
 _PICTURE_SUFFIXES = (*PHOTO_SUFFIXES, ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".avif", ".dng")
-_VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm")
-_COLMAP_FILE = re.compile(r"(cameras|points3d)\.(bin|txt)")
 _CALIBRATION_FILE = re.compile(r"(transforms.*|cameras)\.json")
 _PREFERRED_CALIBRATIONS = ("transforms.json", "transforms_train.json")
 _NOT_PHOTO_FOLDERS = {"depth", "depths", "mask", "masks", "labels"}
@@ -27,11 +28,10 @@ _NOT_PHOTO_FOLDERS = {"depth", "depths", "mask", "masks", "labels"}
 class Inputs:
     """The files that matter, before any is opened."""
 
-    calibration: Path | None = None
+    calibration: Path | None = None  # A transforms.json, or the cameras file of a COLMAP model.
     beside_calibration: list[Path] = field(default_factory=list)  # Pictures in its folder.
-    photos: list[tuple[str, Path]] = field(
-        default_factory=list
-    )  # Name and file of those given apart from it.
+    # The name and file of each photo and video that was given apart from it.
+    photos: list[tuple[str, Path]] = field(default_factory=list)
     places: list[Path] = field(default_factory=list)  # Each input, with zips unpacked.
     confined: bool = False
     notes: list[str] = field(default_factory=list)
@@ -40,17 +40,17 @@ class Inputs:
 def gather(paths: Sequence[Path], scratch: Path, confined: bool) -> Inputs:
     """Look through the inputs. Zips are unpacked under `scratch`."""
     inputs = Inputs(confined=confined)
-    files: list[Path] = []
     for path in paths:
         if not path.exists():
             raise ScubeError(f"{path.name if confined else path} does not exist.")
+    for path in _with_model_together(paths, scratch):
         zipped = path.suffix.lower() == ".zip" and path.is_file()
         place = _unzip(path, scratch) if zipped else path
         inputs.places.append(place)
-        contents = _walk(place, confined) if place.is_dir() else [place]
-        files += contents
         calibration, photos = (
-            _sort_folder(contents, path.name, inputs.notes) if place.is_dir() else _sort_file(place)
+            _sort_folder(_walk(place, confined), path.name, inputs.notes)
+            if place.is_dir()
+            else _sort_file(place)
         )
         if calibration is None:
             inputs.photos += zip(_short_names(photos), photos, strict=True)
@@ -61,10 +61,9 @@ def gather(paths: Sequence[Path], scratch: Path, confined: bool) -> Inputs:
             raise ScubeError(
                 f"There are two calibrations, {inputs.calibration.name} and {calibration.name}; give one."
             )
-    _refuse_unsupported(inputs, files)
     if not inputs.calibration and not inputs.photos:
         where = f" in {listing(path.name or str(path) for path in paths)}" if paths else ""
-        raise ScubeError(f"There are no photos{where}; give JPEG, PNG, WebP or HEIC files.")
+        raise ScubeError(f"There are no photos{where}; give JPEG, PNG, WebP or HEIC files, or a video.")
     return inputs
 
 
@@ -74,16 +73,41 @@ def _short_names(files: Sequence[Path]) -> list[str]:
     return [file.relative_to(shared).as_posix() for file in files]
 
 
+def _with_model_together(paths: Sequence[Path], scratch: Path) -> list[Path]:
+    """The paths, with one for all the files of a COLMAP model. A browser puts each in a folder of its own."""
+    parts = [path for path in paths if MODEL_FILE.fullmatch(path.name)]
+    if not parts:
+        return list(paths)
+    if len({part.parent for part in parts}) > 1:
+        folder = tempfile.mkdtemp(dir=scratch)
+        cameras = Path(folder, f"cameras{parts[0].suffix}")
+        for part in parts:
+            shutil.copy(part, folder)
+    else:
+        cameras = parts[0].with_stem("cameras")
+    return [cameras, *(path for path in paths if path not in parts)]
+
+
 def _sort_file(file: Path) -> tuple[Path | None, list[Path]]:
-    if file.suffix.lower() == ".json":
-        return file, []
-    return None, [] if file.suffix.lower() in _VIDEO_SUFFIXES else [file]
+    return (file, []) if file.suffix.lower() == ".json" or file.name in CAMERAS_FILES else (None, [file])
 
 
 def _sort_folder(files: Sequence[Path], name: str, notes: list[str]) -> tuple[Path | None, list[Path]]:
     """The calibration and photos of the topmost level that has either, so that wrapping does not matter."""
     calibrations = [file for file in files if _CALIBRATION_FILE.fullmatch(file.name.lower())]
     pictures = [file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES]
+    models = [file for file in files if file.name in CAMERAS_FILES]
+    if models and not calibrations:
+        if len({model.parent for model in models}) > 1:
+            notes.append(f"{name} holds several COLMAP models, and {_short_names(models)[0]} was used.")
+        return models[0], pictures
+    videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+    if pictures or calibrations:
+        notes += left_out(
+            (video.name for video in videos), f"{name} also holds photos, and only those are read"
+        )
+    else:
+        pictures = videos
     top = min((len(file.parts) for file in calibrations + pictures), default=0)
     calibrations = [file for file in calibrations if len(file.parts) == top]
     photos = [file for file in pictures if len(file.parts) == top]
@@ -98,19 +122,6 @@ def _sort_folder(files: Sequence[Path], name: str, notes: list[str]) -> tuple[Pa
             f"{name} holds several calibrations ({listing(_short_names(calibrations))}); give one."
         )
     return calibrations[0], photos
-
-
-def _refuse_unsupported(inputs: Inputs, files: Sequence[Path]) -> None:
-    if inputs.calibration:
-        return
-    if model := [file.name for file in files if _COLMAP_FILE.fullmatch(file.name.lower())]:
-        raise ScubeError(
-            f"{model[0]} is part of a COLMAP model, which is not supported; convert it to a transforms.json."
-        )
-    videos = [file.name for file in files if file.suffix.lower() in _VIDEO_SUFFIXES]
-    if videos and not inputs.photos:
-        raise ScubeError(f"{videos[0]} is a video, which is not supported; save a few frames as photos.")
-    inputs.notes += left_out(videos, "videos are not supported")
 
 
 def _walk(folder: Path, confined: bool) -> list[Path]:

@@ -6,6 +6,8 @@ from scube.capture.rigs import RIGS
 from scube.core.errors import ScubeError
 
 MAX_PHOTOS = 120
+MAX_KEYFRAMES = 40  # Of one video.
+MAX_VIDEO_S = 600
 MAX_PIXELS = 250_000_000  # A 200-megapixel phone photo passes.
 MIN_SIDE = 32  # Barely two patches of the image encoder.
 MAX_JSON_BYTES = 32_000_000

@@ -42,6 +42,8 @@ def place_by_poses(shots: Sequence[Shot], options: CaptureOptions) -> Capture:
     notes = []
     if not z_is_up:
         notes.append("The poses do not have z up, so the cameras' average up was taken as the vertical.")
+    if float(cameras_up @ -_WORLD_Z) >= math.cos(math.radians(_MAX_TILT_DEG)):
+        notes.append("The cameras are upside down in the world; if z is up, their y and z axes are flipped.")
     if options.rig:
         notes.append("The rig preset was not used, because the photos have poses.")
     return Capture(

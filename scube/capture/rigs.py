@@ -1,6 +1,5 @@
-"""The directions that cameras are named after, and the presets for known vehicles."""
+"""The presets for known vehicles."""
 
-import re
 from dataclasses import dataclass
 
 
@@ -46,19 +45,3 @@ RIGS = {
         },
     ),
 }
-
-_WORD = "front|back|rear|side|left|right"
-_PHRASE = re.compile(rf"(?<![a-z])(?:cam)?((?:(?:{_WORD})[-_ ]?)+)(?![a-z])")
-
-
-def direction_in(name: str) -> str | None:
-    """The direction that a name such as `CAM_FRONT_LEFT_01.jpg` gives, spelled `front_left`."""
-    phrases = _PHRASE.findall(name.lower())
-    if not phrases:
-        return None
-    words = set(re.findall(_WORD, phrases[-1].replace("rear", "back")))
-    along = [word for word in ("front", "back", "side") if word in words]
-    across = [word for word in ("left", "right") if word in words]
-    if len(along) > 1 or len(across) > 1 or words == {"side"}:
-        return None
-    return "_".join(along + across)

@@ -19,7 +19,10 @@ from scube.core.camera import Camera
 from scube.core.capture import View
 from scube.core.errors import ScubeError
 
-DEFAULT_FOV_DEG = 62  # Across the long side: between a phone's main camera and a car's.
+# The focal length over the root of the picture's area: 60° across at 4:3, and 67° at 16:9. Wider pictures
+# come from wider lenses, up to the letterbox of a driving camera.
+TYPICAL_FOCAL = 1.02
+WIDEST_SHAPE = 3.5
 
 
 class FocalSource(Enum):
@@ -27,6 +30,7 @@ class FocalSource(Enum):
 
     CALIBRATION = "calibration"
     USER = "user"
+    RIG = "rig"
     EXIF = "exif"
     DEFAULT = "default"
 
@@ -50,7 +54,8 @@ def read_shot(frame: Frame, files: Mapping[str, Path], options: CaptureOptions) 
     if (depth := frame.depth_file_path) and depth in files:
         depth_m = torch.from_numpy(read_depth(files[depth], display_name(depth), photo)) * frame.depth_unit_m
     image = torch.from_numpy(photo.pixels)
-    view = View(frame.name, camera, image, torch.from_numpy(valid), frame.rig_camera, depth_m)
+    guessed = focal_source is FocalSource.DEFAULT
+    view = View(frame.name, camera, image, torch.from_numpy(valid), frame.rig_camera, depth_m, guessed)
     if frame.lens.distorts:
         view = _undistorted(view, frame.lens.source_pixels(camera))
     return Shot(frame, view, focal_source)
@@ -66,16 +71,13 @@ def _camera(frame: Frame, photo: Photo, fov_deg: float | None) -> tuple[Camera, 
     if lens.has_focal:
         return lens.pinhole(frame.name, size).resized(*photo.size), FocalSource.CALIBRATION
     if fov_deg is not None:
-        focal, source = size[0] * _relative_focal(fov_deg), FocalSource.USER
+        focal, source = size[0] / 2 / math.tan(math.radians(fov_deg) / 2), FocalSource.USER
     elif photo.relative_focal is not None:
         focal, source = max(size) * photo.relative_focal, FocalSource.EXIF
     else:
-        focal, source = max(size) * _relative_focal(DEFAULT_FOV_DEG), FocalSource.DEFAULT
+        shape = min(max(size) / min(size), WIDEST_SHAPE)
+        focal, source = max(size) * TYPICAL_FOCAL / math.sqrt(shape), FocalSource.DEFAULT
     return lens.model_copy(update={"fl_x": focal}).pinhole(frame.name, size).resized(*photo.size), source
-
-
-def _relative_focal(fov_deg: float) -> float:
-    return 0.5 / math.tan(math.radians(fov_deg) / 2)
 
 
 def _undistorted(view: View, source_pixels: Float[np.ndarray, "height width 2"]) -> View:

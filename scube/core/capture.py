@@ -21,6 +21,8 @@ class View:
     valid: Bool[Tensor, "height width"]  # False where masked, transparent or outside the lens.
     rig_camera: str | None = None  # The `camera` key of transforms.json.
     measured_depth_m: Float[Tensor, "height width"] | None = None  # z-depth; 0 where there is none.
+    focal_guessed: bool = False  # Nothing has told the focal length yet, so the camera's is a typical one.
+    tilt_known: bool = False  # Without poses: its pitch and roll come from a panorama or from matches.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Capture:
 
     views: tuple[View, ...]
     world_to_scene: Float64[Tensor, "4 4"]  # A similarity; the identity without poses.
-    posed: bool  # The user gave the poses. Otherwise the cameras' pitch and roll are guesses.
+    posed: bool  # The user gave the poses. Otherwise perception places the cameras.
     height_known: bool  # The ground is at z = 0 by a rig preset or the user's word.
     assumptions: tuple[str, ...] = ()
+    yaw_known: bool = False  # Without poses: a rig preset or a panorama says where each camera looks.

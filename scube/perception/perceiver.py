@@ -1,9 +1,10 @@
 """The perception stage from end to end.
 
-Each photo is decoded twice. The first look finds the ground, which fixes the camera's height and tilt.
-The second is told that ground, and so measures depth against it.
+Each photo is decoded twice. The first look serves to place the cameras and to find the ground, which
+fixes their height and tilt. The second is told that ground, and so measures depth against it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,8 +23,9 @@ from scube.perception.matte import Matte
 from scube.perception.other_depth import HubDepth, pulled_to_measurements, with_dense_measurements
 from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
+from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
-from scube.perception.standing import local_ground, scaled_to_ground, sight_ground, stand_on_ground
+from scube.perception.standing import local_ground, scaled_to_ground, stand_on_ground
 
 # A standard deviation either side, and the depth with the least relative error: a little before the median.
 QUANTILES = (0.16, 0.42, 0.84)
@@ -48,21 +50,20 @@ class Perceiver:
 
     @torch.no_grad()
     def perceive(self, capture: Capture, hub_depth: HubDepth | None = None) -> tuple[Capture, Evidence]:
-        """The capture with its cameras stood on the ground, and the evidence of each view."""
-        encoded = [self.encode(view) for view in capture.views]
-        first_looks = [
-            pulled_to_measurements(self.decode(view, photo), view.measured_depth_m)
-            for view, photo in zip(capture.views, encoded, strict=True)
-        ]
-        sightings = [sight_ground(look) for look in first_looks]
+        """The capture with its cameras placed and stood on the ground, and the evidence of each view."""
+        encoded = {view.image: self.encode(view) for view in capture.views}
+        capture, glances = self.place(capture, encoded)
+        sightings = [glance.sighting for glance in glances]
         capture = stand_on_ground(capture, sightings)
         plane = local_ground(capture, sightings)
 
         readings = []
-        for view, photo, look, sighting in zip(capture.views, encoded, first_looks, sightings, strict=True):
-            cells = self.decode(view, photo, plane @ view.camera.rotation if sighting else None)
+        for view, glance in zip(capture.views, glances, strict=True):
+            cells = self.decode(
+                view, encoded[view.image], plane @ view.camera.rotation if glance.sighting else None
+            )
             # Real photos with classes come without a ground, so the first look is the one that knows them.
-            cells = replace(cells, classes=look.classes)
+            cells = replace(cells, classes=glance.cells.classes)
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
             readings = scaled_to_ground(readings, plane)
@@ -75,6 +76,19 @@ class Perceiver:
             self.finish(view, readings[index], owned_cells(readings, index))
             for index, view in enumerate(capture.views)
         )
+
+    def place(self, capture: Capture, encoded: Mapping[Tensor, Encoded]) -> tuple[Capture, list[Glance]]:
+        """The capture with its cameras placed, and a first look at each of the photos that stay in it."""
+        glances = {view.image: self.glance(view, encoded[view.image]) for view in capture.views}
+        capture = place_cameras(capture, [glances[view.image] for view in capture.views])
+        for view in capture.views:
+            if view.camera.fx != glances[view.image].view.camera.fx:
+                glances[view.image] = self.glance(view, encoded[view.image])
+        return capture, [glances[view.image] for view in capture.views]
+
+    def glance(self, view: View, photo: Encoded) -> Glance:
+        cells = pulled_to_measurements(self.decode(view, photo), view.measured_depth_m)
+        return Glance(view, photo.patches[0], cells)
 
     def encode(self, view: View) -> Encoded:
         camera = encoder_camera(view.camera)

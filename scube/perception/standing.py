@@ -1,12 +1,13 @@
 """Standing the cameras on the ground that they see: their height and, without poses, their pitch and roll."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float
+from jaxtyping import Float, Float64
 from torch import Tensor
 
 from scube.core.camera import Camera, pose_from_angles
@@ -47,32 +48,27 @@ def sight_ground(cells: Cells) -> Sighting | None:
 def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> Capture:
     """Move the cameras so that the ground under the first is at z = 0, and say what was assumed."""
     given_m = float(capture.views[0].camera.position[2])
-    seen = [sighting for sighting in sightings if sighting]
-    height_m = (
-        given_m
-        if capture.height_known or not seen
-        else _judge_height(seen, given_m if capture.posed else None)
-    )
+    judged = any(sightings) and not capture.height_known
+    height_m = judge_height(sightings, given_m if capture.posed else None) if judged else given_m
 
-    lift = torch.eye(4, dtype=torch.float64)
-    lift[2, 3] = height_m - given_m
+    change = torch.eye(4, dtype=torch.float64)
+    if capture.posed:
+        change[2, 3] = height_m - given_m
+    else:
+        change[:3] *= height_m / given_m  # The distances between placed cameras were measured in heights.
     views, notes = [], []
     for view, sighting in zip(capture.views, sightings, strict=True):
-        camera = replace(view.camera, camera_to_scene=lift.float() @ view.camera.camera_to_scene)
-        if not capture.posed and sighting:
+        camera = repositioned(view.camera, change)
+        if not (capture.posed or view.tilt_known):
             camera, note = _tilted(camera, sighting)
-            notes.append(f"{view.name} {note}, judged from the ground in it.")
-        elif not capture.posed:
-            notes.append(f"{view.name} shows no ground, so it is taken to be level and its scale is a guess.")
+            notes.append(f"{view.name} {note}.")
         views.append(replace(view, camera=camera))
-    if capture.posed and len(views) > 1:
-        notes.append("The poses are taken to be in metres.")
-    if seen and not capture.height_known:
+    if judged:
         notes.append(f"The camera is taken to be {height_m:.2f} m above the ground, which sets the scale.")
     return replace(
         capture,
         views=tuple(views),
-        world_to_scene=lift @ capture.world_to_scene if capture.posed else capture.world_to_scene,
+        world_to_scene=change @ capture.world_to_scene if capture.posed else capture.world_to_scene,
         assumptions=(*capture.assumptions, *notes),
     )
 
@@ -101,12 +97,26 @@ def scaled_to_ground(views: Sequence[Cells], plane: Float[Tensor, "3"]) -> list[
     return [cells.scaled(float(factor)) for cells, factor in zip(views, factors, strict=True)]
 
 
-def _judge_height(seen: Sequence[Sighting], posed_m: float | None) -> float:
+def repositioned(camera: Camera, change: Float64[Tensor, "4 4"]) -> Camera:
+    """The camera, facing as before, in a frame that was shifted or scaled."""
+    pose = camera.camera_to_scene.clone()
+    pose[:, 3] = change @ pose[:, 3].double()
+    return replace(camera, camera_to_scene=pose)
+
+
+def seen_height_m(sightings: Sequence[Sighting | None]) -> float | None:
+    """How high the cameras are by predicted depth, or None if no photo shows the ground."""
+    seen = [sighting for sighting in sightings if sighting]
+    heights_m, supports = [one.height_m for one in seen], [one.support for one in seen]
+    return math.exp(statistics.fmean(map(math.log, heights_m), supports)) if seen else None
+
+
+def judge_height(sightings: Sequence[Sighting | None], posed_m: float | None) -> float:
     """Weigh how high the cameras look, how high cameras usually are, and how high their poses put them.
 
     Poses count only while they agree: z = 0 is the ground where a drive starts, but not up the hill.
     """
-    looks = sum(math.log(one.height_m) * one.support for one in seen) / sum(one.support for one in seen)
+    looks = math.log(seen_height_m(sightings) or TYPICAL_CAMERA_HEIGHT_M)
     usual = math.log(TYPICAL_CAMERA_HEIGHT_M)
     belief = looks + 0.5 * (usual - looks) * _agreement((usual - looks) / 3)
     if posed_m is not None:
@@ -120,7 +130,9 @@ def _agreement(log_ratio: float) -> float:
     return 1 / (1 + (log_ratio / HEIGHT_TOLERANCE) ** 4)
 
 
-def _tilted(camera: Camera, sighting: Sighting) -> tuple[Camera, str]:
+def _tilted(camera: Camera, sighting: Sighting | None) -> tuple[Camera, str]:
+    if not sighting:
+        return camera, "shows no ground, so it is taken to be level and its scale is a guess"
     right, down, forward = sighting.plane.tolist()
     pitch_deg = -math.degrees(math.atan2(forward, math.hypot(right, down)))
     roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
@@ -132,6 +144,5 @@ def _tilted(camera: Camera, sighting: Sighting) -> tuple[Camera, str]:
     leans = (
         f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}" if round(roll_deg) else ""
     )
-    return replace(
-        camera, camera_to_scene=pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)
-    ), looks + leans
+    pose = pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)
+    return replace(camera, camera_to_scene=pose), f"{looks}{leans}, judged from the ground in it"

@@ -1,6 +1,6 @@
 """Pieces of the sentences that tell users what was assumed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _MOST_LISTED = 10  # More would bury the rest of the sentence.
 
@@ -18,3 +18,12 @@ def left_out(names: Iterable[str], reason: str) -> list[str]:
     """The sentence that names what was left out, or none if nothing was."""
     names = list(names)
     return [f"Left out {listing(names)}: {reason}."] if names else []
+
+
+def bearings(yaws_deg: Mapping[str, float]) -> str:
+    """Such as `a.jpg 45° left and b.jpg ahead`."""
+    phrases = []
+    for name, yaw_deg in sorted(yaws_deg.items(), key=lambda item: -item[1]):
+        turn_deg, side = round(abs(yaw_deg)), "left" if yaw_deg > 0 else "right"
+        phrases.append(f"{name} " + {0: "ahead", 180: "behind"}.get(turn_deg, f"{turn_deg}° {side}"))
+    return listing(phrases)
