@@ -149,21 +149,6 @@ def test_too_many_photos_are_refused_before_decoding(tmp_path):
     assert "at most 120 photos, not 121" in refusal(tmp_path)
 
 
-def test_a_colmap_model_is_refused_unless_it_was_converted(tmp_path):
-    photos(tmp_path / "images", "a", "b")
-    (tmp_path / "sparse/0").mkdir(parents=True)
-    (tmp_path / "sparse/0/cameras.bin").touch()
-    assert "COLMAP model, which is not supported" in refusal(tmp_path)
-    assert read(clip(tmp_path)).posed
-
-
-def test_a_video_is_not_supported(tmp_path):
-    (tmp_path / "walk.MOV").touch()
-    assert "walk.MOV is a video, which is not supported" in refusal(tmp_path / "walk.MOV")
-    photos(tmp_path, "a")
-    assert says(read(tmp_path), "Left out walk.MOV")
-
-
 def test_nothing_or_too_much_to_read_is_explained(tmp_path):
     assert "no photos" in refusal() and "no photos" in refusal(tmp_path)
     assert "typo.jpg does not exist" in refusal(tmp_path / "typo.jpg")

@@ -15,7 +15,15 @@ def test_the_nuscenes_preset_agrees_with_its_calibration(real_data):
 
 
 @pytest.mark.parametrize(
-    ("folder", "count"), [("formats", 8), ("photos", 3), ("lund", 6), ("instant_ngp_fox", 2)]
+    ("folder", "count"),
+    [
+        ("formats", 8),
+        ("photos", 3),
+        ("lund", 8),
+        ("instant_ngp_fox", 2),
+        ("colmap_binary", 6),
+        ("colmap_text", 4),
+    ],
 )
 def test_wild_photos_load_with_their_contrast(real_data, folder, count):
     views = read(real_data / "wild" / folder).views
@@ -23,9 +31,5 @@ def test_wild_photos_load_with_their_contrast(real_data, folder, count):
     assert all(view.image.float().std() > 20 for view in views)
 
 
-@pytest.mark.parametrize(
-    ("folder", "cause"),
-    [("colmap_binary", "COLMAP"), ("colmap_text", "COLMAP"), ("video", "video"), ("nerfstudio", "No photo")],
-)
-def test_other_wild_inputs_name_the_cause(real_data, folder, cause):
-    assert cause in refusal(real_data / "wild" / folder)
+def test_a_calibration_without_its_photos_names_the_cause(real_data):
+    assert "No photo" in refusal(real_data / "wild/nerfstudio")

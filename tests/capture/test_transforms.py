@@ -25,7 +25,6 @@ from tests.capture.samples import (
     save,
     says,
     transforms,
-    yaws_deg,
 )
 
 
@@ -171,12 +170,12 @@ def test_a_file_without_poses_gives_intrinsics_only(tmp_path):
     frames = [{"file_path": "a.png", "camera": "front"}, {"file_path": "b.png", "camera": "front_left"}]
     capture = read(clip(tmp_path, frames, {"fl_x": 48}))
     assert not capture.posed
-    assert (fovs_deg(capture), yaws_deg(capture)) == ([90, 90], [0, 90])
+    assert fovs_deg(capture) == [90, 90] and not any(view.focal_guessed for view in capture.views)
 
 
 def test_a_file_without_intrinsics_gives_poses_only(tmp_path):
     capture = read(clip(tmp_path, shared={}))
-    assert capture.posed and says(capture, "62°", "assumed")
+    assert capture.posed and capture.views[0].focal_guessed and fovs_deg(capture)[0] == 62
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ GUESSED_ZOOM = 0.2
 CROP = 0.07
 ONE_LENS = 0.004  # Between photos of one size, unless they show that they come from different cameras.
 ON_THE_SPOT_M = (0.35, 0.35, 0.05)  # Between linked photos: the reach of an arm, or the width of a rig.
+ARM_M = 0.4  # A camera that is turned, by hand or on a rig, stands this far in front of the pivot.
 ON_THE_MOVE_M = (50, 50, 2)
 SURPRISE = 2.0  # From so many standard deviations on, such knowledge gives way.
 WIDE_TURN_DEG = 25.0
@@ -139,6 +140,7 @@ def _shared_beliefs(photos: Sequence[Photo], links: Sequence[Link]) -> Term:
     def errors(pairs: np.ndarray) -> np.ndarray:
         change = pairs[..., 1, :] - pairs[..., 0, :]
         lens = change[..., [LOG_ZOOM, SHIFT]] * one_lens / ONE_LENS
-        return np.concatenate([change[..., POSITION] / travel_m, lens], -1)[..., None]
+        swing_m = ARM_M * np.diff(rotations(pairs)[..., 2], axis=-2)[..., 0, :] * (1, 1, 0)
+        return np.concatenate([(change[..., POSITION] - swing_m) / travel_m, lens], -1)[..., None]
 
     return Term(np.array([link.photos for link in links]), errors, SURPRISE)
