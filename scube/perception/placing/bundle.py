@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from scube.perception.placing.geometry import (
+    LENS,
     LOG_DEPTH,
     LOG_ZOOM,
     POSITION,
@@ -17,24 +18,24 @@ from scube.perception.placing.geometry import (
     widest_turn_deg,
 )
 from scube.perception.placing.keypoints import Keypoints, Matches
-from scube.perception.placing.solver import Term, Unknowns, minimize
+from scube.perception.placing.solver import Term, Unknowns, minimize, total_cost
 
-KEYPOINT_NOISE_PX = 1.0
+KEYPOINT_NOISE_PX = 0.7
 MATCH_TOLERANCE = 1.5
 MATCHES_PER_LINK = 64
 WORTH_OF_A_LINK = 24  # In independent matches. The errors of neighbours in a photo go together.
 
 # Standard deviations of what is known beforehand.
 GROUND_TILT_RAD = 0.035
-ROLL_RAD, PITCH_RAD = 0.035, 0.35
+ROLL_RAD, PITCH_RAD = 0.025, 0.35
 DEPTH_SCALE = 0.1
 GUESSED_ZOOM = 0.2
 CROP = 0.07
 ONE_LENS = 0.004  # Between photos of one size, unless they show that they come from different cameras.
 ON_THE_SPOT_M = (0.35, 0.35, 0.05)  # Between linked photos: the reach of an arm, or the width of a rig.
-ARM_M = 0.4  # A camera that is turned, by hand or on a rig, stands this far in front of the pivot.
+ARM_M = 0.5  # A camera that is turned, by hand or on a rig, stands this far in front of the pivot.
 ON_THE_MOVE_M = (50, 50, 2)
-SURPRISE = 2.0  # From so many standard deviations on, such knowledge gives way.
+SURPRISE = 3.0  # From so many standard deviations on, such knowledge gives way.
 WIDE_TURN_DEG = 25.0
 LEAST_TURN_DEG = 12.0  # Going straight, a longer lens looks just like a longer street.
 
@@ -93,10 +94,18 @@ def adjust(
     free[:, LOG_ZOOM] &= [turned and photo.focal_guessed for photo in photos]
     free[:, SHIFT] = free[:, LOG_ZOOM] & cropped
     cameras = np.where(free, cameras, 0)
-    beliefs = [_own_beliefs(photos, linked), _shared_beliefs(photos, links)]
     for factor in slack:
-        cameras = minimize([_matches(photos, links, factor), *beliefs], cameras, free)
+        cameras = minimize(_terms(photos, links, factor), cameras, free)
     return cameras
+
+
+def cost(photos: Sequence[Photo], links: Sequence[Link], cameras: Unknowns) -> float:
+    return total_cost(_terms(photos, links, 1), cameras)
+
+
+def _terms(photos: Sequence[Photo], links: Sequence[Link], slack: float) -> list[Term]:
+    linked = np.unique([link.photos for link in links])
+    return [_matches(photos, links, slack), _own_beliefs(photos, linked), _shared_beliefs(photos, links)]
 
 
 def _matches(photos: Sequence[Photo], links: Sequence[Link], slack: float) -> Term:
@@ -139,7 +148,7 @@ def _shared_beliefs(photos: Sequence[Photo], links: Sequence[Link]) -> Term:
 
     def errors(pairs: np.ndarray) -> np.ndarray:
         change = pairs[..., 1, :] - pairs[..., 0, :]
-        lens = change[..., [LOG_ZOOM, SHIFT]] * one_lens / ONE_LENS
+        lens = change[..., LENS] * one_lens / ONE_LENS
         swing_m = ARM_M * np.diff(rotations(pairs)[..., 2], axis=-2)[..., 0, :] * (1, 1, 0)
         return np.concatenate([(change[..., POSITION] - swing_m) / travel_m, lens], -1)[..., None]
 

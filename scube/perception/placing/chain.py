@@ -5,17 +5,38 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from scube.perception.placing.bundle import Link, Photo, adjust
-from scube.perception.placing.geometry import LOG_ZOOM, POSITION, SHIFT, UNKNOWNS, rotations, with_pose
+from scube.perception.placing.bundle import Link, Photo, adjust, cost
+from scube.perception.placing.geometry import LENS, POSITION, SHIFT, UNKNOWNS, Cameras, rotations, with_pose
 from scube.perception.placing.solver import Unknowns
 
 # How far a link may be from what the stronger links say. A ring gathers the error of the focal length.
 MOST_TWIST_DEG, MOST_RING_GAP_DEG = 12.0, 50.0
 MOST_OFFSET_M, MOST_OFFSET_SHARE = 2.5, 0.5
 LEAST_CROP = 0.1  # A smaller shift of the principal point is noise.
+CROP_EVIDENCE = 9.0  # In log likelihood. Near things in a narrow overlap can feign a crop, but weakly.
+SLACK, LOOP_SLACK = (8, 1), (64, 8, 1)  # The ends of a loop start far apart.
 
 
-def strongest_tree(links: Sequence[Link]) -> list[Link]:
+def solve(photos: Sequence[Photo], links: Sequence[Link]) -> dict[int, Cameras]:
+    """The cameras by photo: adjusted along the strongest links, then with every other that roughly agrees."""
+    if not (tree := _strongest_tree(links)):
+        return {}
+    group = sorted({photo for link in tree for photo in link.photos})
+    cameras = adjust(photos, tree, _chain(photos, tree), SLACK)
+    agreeing = [
+        link for link in links if link in tree or (link.photos[0] in group and _agrees(link, cameras))
+    ]
+    if len(agreeing) > len(tree):
+        cameras = adjust(photos, agreeing, cameras, LOOP_SLACK)
+    if shift := np.median(np.abs(cameras[group, SHIFT])):
+        centred = adjust(photos, agreeing, cameras, SLACK, cropped=False)
+        evidence = cost(photos, agreeing, centred) - cost(photos, agreeing, cameras)
+        if shift < LEAST_CROP or evidence < CROP_EVIDENCE:
+            cameras = centred
+    return {photo: cameras[photo] for photo in group}
+
+
+def _strongest_tree(links: Sequence[Link]) -> list[Link]:
     """The strongest links that join the largest group, each reaching one photo beyond those before it."""
     remaining, trees = sorted(links, key=lambda link: -len(link.matches)), []
     while remaining:
@@ -28,7 +49,7 @@ def strongest_tree(links: Sequence[Link]) -> list[Link]:
     return max(trees, key=len, default=[])
 
 
-def chain(photos: Sequence[Photo], tree: Sequence[Link]) -> Unknowns:
+def _chain(photos: Sequence[Photo], tree: Sequence[Link]) -> Unknowns:
     """Cameras that follow the tree link by link."""
     cameras = np.zeros((len(photos), UNKNOWNS))
     reached = {tree[0].photos[0]}
@@ -39,25 +60,9 @@ def chain(photos: Sequence[Photo], tree: Sequence[Link]) -> Unknowns:
         turn, step = _relative(pair)
         rotation = rotations(cameras[known])
         cameras[new] = with_pose(pair[1], rotation @ turn, cameras[known, POSITION] + rotation @ step)
-        cameras[new, [LOG_ZOOM, SHIFT]] += (cameras[known] - pair[0])[[LOG_ZOOM, SHIFT]] * photos[
-            new
-        ].shares_lens(photos[known])
+        if photos[new].shares_lens(photos[known]):
+            cameras[new, LENS] += cameras[known, LENS] - pair[0, LENS]
         reached.add(new)
-    return cameras
-
-
-def solve(photos: Sequence[Photo], links: Sequence[Link], tree: Sequence[Link]) -> Unknowns:
-    """Adjust along the tree, then with every other link that roughly agrees."""
-    cameras = adjust(photos, tree, chain(photos, tree), [8, 1])
-    reached = {photo for link in tree for photo in link.photos}
-    agreeing = [
-        link for link in links if link in tree or (link.photos[0] in reached and _agrees(link, cameras))
-    ]
-    if len(agreeing) > len(tree):
-        cameras = adjust(photos, agreeing, cameras, [64, 8, 1])
-    if 0 < np.median(np.abs(cameras[list(reached), SHIFT])) < LEAST_CROP:
-        cameras[:, SHIFT] = 0
-        cameras = adjust(photos, agreeing, cameras, [8, 1], cropped=False)
     return cameras
 
 

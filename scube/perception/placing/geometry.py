@@ -20,6 +20,7 @@ POSITION = slice(3, 6)
 LOG_DEPTH = 6  # Corrects the scale of the photo's predicted depth.
 LOG_ZOOM = 7  # Corrects the focal length. Predicted depth grows with it.
 SHIFT = 8  # Lowers the principal point, in focal lengths: the photo was cropped.
+LENS = slice(LOG_ZOOM, SHIFT + 1)
 UNKNOWNS = 9
 
 LEVEL = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]], dtype=float)  # Camera to scene.

@@ -77,7 +77,7 @@ def check_poses(capture: Capture, glances: Sequence[Glance]) -> Capture:
         return metric
     scale *= height_m / (seen_m or height_m)
     sights = list(zip(_scaled(capture, scale, height_m).views, (one.cells for one in glances), strict=True))
-    by_road = stride_factor(sights, [overlap.photos for overlap in overlaps], height_m)
+    by_road = stride_factor(sights, height_m)
     scale *= by_road or 1
     if _within(scale, ROAD_FACTOR if by_road else DEPTH_FACTOR):
         # Standing the cameras as high as the road's motion says makes depth agree with the poses.

@@ -24,16 +24,16 @@ PairSights = Float[np.ndarray, "2 match 4"]
 
 ONE_SPOT_M = 1.5  # The cameras of a rig are closer together than this.
 LEAST_MATCHES = 12
-LEAST_MATCHES_MOVED = 32  # Photos of different streets agree on some move in up to 25 matches by chance.
+LEAST_MATCHES_MOVED = 40  # Photos that do not overlap agree on some move in up to 30 matches by chance.
 ROUNDS = 2
-MOST_MISS = 3.0  # In standard deviations.
-ROUGH_MISS = 6.0  # Before a pair is adjusted.
+MOST_MISS = 4.0  # In standard deviations.
+ROUGH_MISS = 8.5  # Before a pair is adjusted.
 TURN_TRIALS = 600
 ZOOMS_TRIED = 0.3  # The spread of the log focal lengths that are tried where they are unknown.
 MOST_LEAN_DEG = 25.0
 DOUBT = 0.5  # Of a move beside a wide turn: 6 m must explain twice the matches.
 MOVES_M, SWAYS_M = np.geomspace(0.2, 40, 14), np.array([0.1, 0.3, 0.6])  # The distances that are tried.
-EPIPOLAR_NOISE = 2.0  # In standard deviations.
+EPIPOLAR_NOISE = 3.0  # In standard deviations.
 
 
 def find_link(photos: Sequence[Photo], first: int, second: int) -> Link | None:

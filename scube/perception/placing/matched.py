@@ -14,14 +14,14 @@ from scube.core.capture import View
 from scube.core.directions import by_direction
 from scube.core.wording import bearings, left_out, listing
 from scube.perception.placing.bundle import Photo
-from scube.perception.placing.chain import solve, strongest_tree
+from scube.perception.placing.chain import solve
 from scube.perception.placing.edge_to_edge import ring_by_name
 from scube.perception.placing.geometry import to_camera
 from scube.perception.placing.glance import Glance
 from scube.perception.placing.keypoints import likely_pairs
 from scube.perception.placing.links import ONE_SPOT_M, find_link
 from scube.perception.placing.stride import stride_factor
-from scube.perception.standing import seen_height_m
+from scube.perception.standing import repositioned, seen_height_m
 
 NEIGHBOURS = 6  # Each photo is matched with so many others, so time is about linear in their number.
 LEAST_AGREEMENT = 0.25  # Headings whose mean is shorter than this point all round.
@@ -34,6 +34,7 @@ def place_by_matches(glances: Sequence[Glance]) -> tuple[list[View], list[str]] 
     placed = _linked_group(glances) if len(glances) > 1 else {}
     if not placed:
         return None
+    placed = _to_scale(placed, glances)
     views = [glance.view for glance in glances]
     at_one_spot = _span_m(list(placed.values())) < ONE_SPOT_M
     beside = _by_name(views, placed) if at_one_spot else {}
@@ -53,37 +54,31 @@ def place_by_matches(glances: Sequence[Glance]) -> tuple[list[View], list[str]] 
 
 
 def _linked_group(glances: Sequence[Glance]) -> Placed:
-    """The largest group, at the scale at which its cameras stand as high as the capture has them."""
+    """The largest group that hangs together, in the metres of predicted depth."""
     photos = [
-        Photo(
-            one.keypoints,
-            one.sighting.plane.double().numpy() if one.sighting else None,
-            one.view.focal_guessed,
-        )
+        Photo(one.keypoints, one.sighting.plane.numpy() if one.sighting else None, one.view.focal_guessed)
         for one in glances
     ]
     pairs = likely_pairs([photo.keypoints for photo in photos], NEIGHBOURS)
     links = [link for pair in pairs if (link := find_link(photos, *pair))]
-    if not (tree := strongest_tree(links)):
-        return {}
-    group = sorted({index for link in tree for index in link.photos})
-    cameras = [
-        to_camera(one.view.camera, row) for one, row in zip(glances, solve(photos, links, tree), strict=True)
-    ]
-    sights = [
-        (replace(one.view, camera=camera), one.cells) for one, camera in zip(glances, cameras, strict=True)
-    ]
-
-    height_m = float(glances[0].view.camera.position[2])
-    seen_m = seen_height_m([glances[index].sighting for index in group]) or height_m
-    scale = height_m / seen_m * (stride_factor(sights, [link.photos for link in tree], seen_m) or 1)
     placed = {}
-    for index in group:
-        view, camera = glances[index].view, cameras[index]
-        camera.camera_to_scene[:3, 3] *= scale
+    for index, unknowns in solve(photos, links).items():
+        view = glances[index].view
+        camera = to_camera(view.camera, unknowns)
         guessed = view.focal_guessed and camera.fx == view.camera.fx
         placed[view] = replace(view, camera=camera, focal_guessed=guessed, tilt_known=True)
     return placed
+
+
+def _to_scale(placed: Placed, glances: Sequence[Glance]) -> Placed:
+    """At the scale at which the cameras stand as high over the ground as the capture has them."""
+    height_m = float(glances[0].view.camera.position[2])
+    group = [glance for glance in glances if glance.view in placed]
+    seen_m = seen_height_m([glance.sighting for glance in group]) or height_m
+    by_road = stride_factor([(placed[glance.view], glance.cells) for glance in group], seen_m)
+    change = torch.eye(4, dtype=torch.float64)
+    change[:3] *= height_m / seen_m * (by_road or 1)
+    return {view: replace(stood, camera=repositioned(stood.camera, change)) for view, stood in placed.items()}
 
 
 def _by_name(views: Sequence[View], placed: Placed) -> Placed:

@@ -17,12 +17,13 @@ from scube.nn.images import blur, resize, sample
 from scube.perception.cells import Cells
 
 FACTORS = torch.logspace(-1.2, 2, 112, base=2)  # In steps of 2%.
-LEAST_STRIDE, MOST_STRIDE = 0.6, 8.0  # In camera heights.
+LEAST_STRIDE, MOST_STRIDE = 0.3, 8.0  # In camera heights.
+SAME_WAY_COSINE = 0.9
 RANGE_HEIGHTS = 14.0  # Farther out, the road is too flat in the picture.
 FOCAL_PX = 280  # Coarse enough to forgive a small error in the cameras.
-GRAIN_PX = 3  # Anything broader is shading, or a line along the road, and matches at any distance.
+GRAIN_PX = 3  # Anything broader is shading.
 LEAST_POINTS = 200
-MOST_POINTS, MOST_PAIRS = 4000, 8
+MOST_POINTS, MOST_PAIRS = 3000, 12
 LEAST_SIGNIFICANCE = 5.0  # In standard deviations of a correlation by chance.
 PEAK_WIDTH, LEAST_LEAD = (
     0.3,
@@ -33,23 +34,29 @@ Sight = tuple[View, Cells]
 Road = tuple[Camera, Float[Tensor, "height width 2"]]  # For each pixel, its grain and whether it is ground.
 
 
-def stride_factor(sights: Sequence[Sight], pairs: Sequence[tuple[int, int]], height_m: float) -> float | None:
+def stride_factor(sights: Sequence[Sight], height_m: float) -> float | None:
     """By how much the distances between upright cameras must grow, or None if the road does not tell."""
-    strides = {
-        pair: (sights[pair[0]][0].camera.position - sights[pair[1]][0].camera.position).norm()
-        for pair in pairs
-    }
-    usable = [pair for pair, stride_m in strides.items() if LEAST_STRIDE < stride_m / height_m < MOST_STRIDE]
-    if not usable:
+    pairs = _strides([view.camera for view, _ in sights], height_m)
+    if not pairs:
         return None
-    roads = [[_road(*sights[index]) for index in pair] for pair in usable[:: 1 + len(usable) // MOST_PAIRS]]
-    agreements = [_agreement(*pair[::order], height_m) for pair in roads for order in (1, -1)]
+    roads = [[_road(*sights[index]) for index in pair] for pair in pairs[:: 1 + len(pairs) // MOST_PAIRS]]
+    agreements = [_agreement(one, other, height_m) for pair in roads for one, other in (pair, pair[::-1])]
     agreement = torch.stack(agreements).sum(0) / len(agreements) ** 0.5
     agreement -= agreement.median()
     best = int(agreement.argmax())
     rival = agreement[(FACTORS / FACTORS[best]).log().abs() > PEAK_WIDTH].max()
     clear = agreement[best] > max(LEAST_SIGNIFICANCE, LEAST_LEAD * rival)
     return float(FACTORS[best]) if clear and 0 < best < len(FACTORS) - 1 else None
+
+
+def _strides(cameras: Sequence[Camera], height_m: float) -> list[tuple[int, int]]:
+    """Each camera with the nearest that faces the same way from another spot. Those share the most road."""
+    positions = torch.stack([camera.position for camera in cameras])
+    forwards = torch.stack([camera.forward for camera in cameras])
+    strides = torch.cdist(positions, positions) / height_m
+    usable = (forwards @ forwards.T > SAME_WAY_COSINE) & (strides > LEAST_STRIDE) & (strides < MOST_STRIDE)
+    nearest = enumerate(strides.where(usable, torch.inf).argmin(1).tolist())
+    return sorted({(min(pair), max(pair)) for pair in nearest if usable[pair]})
 
 
 def _agreement(source: Road, target: Road, height_m: float) -> Float[Tensor, " factor"]:
@@ -66,6 +73,8 @@ def _agreement(source: Road, target: Road, height_m: float) -> Float[Tensor, " f
     pixels, depth_m = other.project(points - travel * (FACTORS[:, None, None] - 1))
     grain, ground = sample(other_road, pixels).unbind(-1)
     shared = other.contains(pixels, depth_m) & (ground > 0.5)
+    # A line along the road matches at any distance, so only what changes with the factor counts.
+    grain = grain - (grain * shared).sum(0) / shared.sum(0).clamp(min=1)
     mine, theirs, count = road[..., 0].take(near) * shared, grain * shared, shared.sum(1)
     return F.cosine_similarity(mine, theirs, dim=1) * count.sqrt() * (count > LEAST_POINTS)
 
