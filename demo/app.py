@@ -4,9 +4,9 @@ from pathlib import Path
 
 import gradio as gr
 
-from demo import worker
+from demo import api, worker
 from demo.form import EXAMPLES_FOLDER
-from demo.markup import VIEWER_FOLDER
+from demo.offline import VIEWER_FOLDER
 from demo.page import Page
 
 MAX_UPLOAD_SIZE = "500mb"  # For each file. A zip of a hundred phone photos passes.
@@ -37,6 +37,7 @@ def launch() -> gr.Blocks:
         fill_width=True,
     ) as app:
         Page()
+        api.add_endpoints()
     worker.warm_up()
     app.queue(max_size=MAX_WAITING_JOBS).launch(
         theme=THEME,

@@ -1,4 +1,4 @@
-"""What the visitor fills in: the upload, the settings and the examples."""
+"""What the visitor fills in to make a scene from photos: the upload, the examples and the settings."""
 
 from pathlib import Path
 from typing import Any
@@ -6,31 +6,31 @@ from typing import Any
 import gradio as gr
 
 import scube
-from demo import markup
+from demo import job, markup
 
 EXAMPLES_FOLDER = Path(__file__).resolve().parents[1] / "examples"
+QUALITY_HELP = {  # The choices are the library's. One that is not described here is still offered.
+    "preview": "Preview builds only what the photos show.",
+    "standard": "Standard also imagines the rest of the street.",
+}
 
 Updates = dict[Any, Any]  # New values or properties, by component.
 
 
-class Form:
+class PhotoForm:
     """Make it inside `gr.Blocks`. `fields` are in the order of `job.Order`."""
 
     def __init__(self) -> None:
         self.files = gr.File(
-            label="Street photos", file_count="multiple", allow_reordering=True, height=170, elem_id="upload"
+            label="Your street photos", file_count="multiple", allow_reordering=True, elem_id="upload"
         )
         gr.HTML(markup.UPLOAD_HELP)
         self.build = gr.Button("Build the scene", variant="primary")
-        self.cancel = gr.Button("Cancel", visible=False)
-        with gr.Accordion("Camera settings", open=False):
-            self._settings = _settings()
-        self.fields = [self.files, *self._settings]
-
         self._examples = _find_examples()
         self.examples = gr.Gallery(
-            [(files[0], title) for title, files in self._examples],
-            label="Or try an example",
+            [(photos[0], title) for title, photos in self._examples],
+            label="Or click an example",
+            columns=3,
             object_fit="cover",
             allow_preview=False,
             buttons=[],
@@ -38,28 +38,39 @@ class Form:
             visible=bool(self._examples),
             elem_id="examples",
         )
-        self.controls = [self.build, self.cancel, self.examples]
+        with gr.Accordion("Settings", open=False, elem_id="settings") as self.settings:
+            quality = gr.Radio(
+                [(name.capitalize(), name) for name in scube.QUALITIES],
+                value=job.Order.quality,
+                label="Quality",
+                info=" ".join(QUALITY_HELP.get(name, "") for name in scube.QUALITIES),
+            )
+            self._camera_settings = _camera_settings()
+            gr.HTML(markup.ORDER_HELP)
+            self.rebuild = gr.Button("Build with these settings")
+        self.fields = [self.files, *self._camera_settings, quality]
+        self.controls = [self.build, self.rebuild, self.examples]
 
     def choose_example(self, choice: gr.SelectData) -> Updates:
         """Put in an example's files, and reset the settings that were meant for other photos."""
         _, files = self._examples[choice.index]
-        return {self.files: list(map(str, files))} | {setting: setting.value for setting in self._settings}
+        reset = {setting: setting.value for setting in self._camera_settings}
+        return {self.files: list(map(str, files))} | reset
 
     def set_busy(self, busy: bool) -> Updates:
-        """While a job runs, the form offers only to cancel it."""
-        return {
-            self.build: gr.update(visible=not busy),
-            self.cancel: gr.update(visible=busy),
-            self.examples: gr.update(elem_classes=["locked"] if busy else [], selected_index=None),
+        """While a job runs, no other can be started."""
+        buttons = {button: gr.update(interactive=not busy) for button in (self.build, self.rebuild)}
+        return buttons | {
+            self.examples: gr.update(elem_classes=["locked"] if busy else [], selected_index=None)
         }
 
 
-def _settings() -> list[gr.components.Component]:
+def _camera_settings() -> list[gr.components.Component]:
     rigs = [("None", ""), *((name, name) for name in scube.RIGS)]
     return [
         gr.Dropdown(rigs, value="", label="Rig", info="For photos from a known vehicle's cameras."),
-        gr.Number(0, label="Field of view (°)", info="Across one photo. 0 is automatic."),
-        gr.Number(0, label="Camera height (m)", info="Sets the scale. 0 is automatic.", step=0.1),
+        gr.Number(None, label="Field of view (°)", info="Across one photo.", placeholder="Automatic"),
+        gr.Number(None, label="Camera height (m)", info="Sets the scale.", placeholder="Automatic", step=0.1),
     ]
 
 

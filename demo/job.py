@@ -1,18 +1,24 @@
-"""One visitor's job: files in, and a stream of results out, each as soon as it exists."""
+"""The jobs that a visitor can start. Each reports every result as soon as it exists."""
 
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
-
 import scube
-from demo import palette, viewer_file
+from demo import gpu, offline, pictures, plan, viewer_file
+from demo.events import DetailsReady, FilesReady, Progress, Report, SceneReady
 
-SCENE_SUFFIX = ".safetensors"
+SCENE_FILE = "scene.safetensors"
+VIEWER_PAGE, SCAN_PLY, SCAN_BIN, MESH_FILE = "viewer.html", "lidar.ply", "lidar.bin", "voxels.glb"
+PREVIEW_SPLATS, SPLATS = "preview.splats", "scene.splats"
+FIRST_VIDEO = "birds_eye.mp4"
+VIDEOS = {FIRST_VIDEO: "Bird's-eye", "drive.mp4": "Drive-through", "orbit.mp4": "Orbit"}  # Named by flight.
+EXPORTS = (*VIDEOS, MESH_FILE, SCAN_PLY, SCAN_BIN, VIEWER_PAGE)
+
 STEPS = (*scube.STAGES, "files", "video")
+PROGRESS_STEP = 0.04  # A report for every frame would keep the browser busy.
 
 
 @dataclass(frozen=True)
@@ -20,90 +26,111 @@ class Order:
     """What the visitor asked for. A setting that is empty or 0 is estimated from the photos."""
 
     files: list[str] | None
-    rig: str | None
-    fov_deg: float | None
-    camera_height_m: float | None
-    video: bool = True
+    rig: str | None = None
+    fov_deg: float | None = None
+    camera_height_m: float | None = None
+    quality: str = "standard"
+
+    def make_scene(self, report: Report, preview: Callable[[scube.Scene], None] | None = None) -> scube.Scene:
+        if not self.files:
+            raise scube.ScubeError("Add some street photos first, or pick an example.")
+        files = [Path(file) for file in self.files]
+        saved = [file for file in files if file.suffix.lower() == Path(SCENE_FILE).suffix]
+        if saved and len(files) > 1:
+            raise scube.ScubeError(f"{saved[0].name} is a saved scene; open it on its own.")
+        if saved:
+            return scube.load(saved[0])
+        return gpu.reconstruct(
+            files,
+            quality=self.quality,
+            rig=self.rig or None,
+            fov=self.fov_deg or None,
+            camera_height=self.camera_height_m or None,
+            confined=True,
+            progress=lambda stage: report(Progress(STEPS, stage)),
+            preview=preview,
+        )
 
 
-@dataclass(frozen=True)
-class StepStarted:
-    name: str  # One of STEPS.
+def build_for_page(order: Order, folder: Path, report: Report) -> None:
+    """The preview, the full scene, the files, and last the video."""
 
+    def show(packed: bytes, name: str) -> None:
+        (folder / name).write_bytes(packed)
+        report(SceneReady(folder / name))
 
-@dataclass(frozen=True)
-class SceneReady:
-    viewer_file: Path
-    assumptions: tuple[str, ...]
-    pictures: list[tuple[Image.Image, str]]  # With captions: each photo, its depth and its classes.
+    scene = order.make_scene(report, preview=lambda early: show(viewer_file.pack(early), PREVIEW_SPLATS))
+    scan = scene.lidar().sweep()
+    packed = viewer_file.pack(scene, scan)
+    show(packed, SPLATS)
 
-
-@dataclass(frozen=True)
-class FilesReady:
-    archive: Path
-    files: list[Path]
-    video: Path | None
-
-
-Event = StepStarted | SceneReady | FilesReady
-Report = Callable[[Event], None]
-
-
-def run(order: Order, folder: Path, report: Report) -> None:
-    """Do the job in an empty folder."""
-    scene = _make_scene(order, report)
-    splats = folder / "scene.splats"
-    splats.write_bytes(viewer_file.pack(scene))
-    report(SceneReady(splats, scene.capture.assumptions, _pictures(scene)))
-
-    report(StepStarted("files"))
+    report(Progress(STEPS, "files"))
+    cameras = {view.name: view.camera for view in scene.capture.views}
+    report(DetailsReady(cameras, scene.capture.assumptions, plan.draw(scene), pictures.compare(scene)))
     result = folder / "scene"
-    scene.save(result, video=False)
-    report(_gather(result, video=None))
+    scene.save(result, video=False, device=gpu.DRAWING_DEVICE)
+    (result / VIEWER_PAGE).write_text(offline.viewer_page(packed), encoding="utf-8")
+    for name in (SCAN_PLY, SCAN_BIN):
+        scan.save(result / name)
+    report(_bundle([*result.iterdir()], folder))
 
-    if order.video:
-        report(StepStarted("video"))
-        video = result / "birds_eye.mp4"
-        scene.save_video(video)
-        report(_gather(result, video))
-
-
-def _make_scene(order: Order, report: Report) -> scube.Scene:
-    if not order.files:
-        raise scube.ScubeError("Add some street photos first, or pick an example.")
-    files = [Path(file) for file in order.files]
-    saved = [file for file in files if file.suffix.lower() == SCENE_SUFFIX]
-    if saved and len(files) > 1:
-        raise scube.ScubeError(f"{saved[0].name} is a saved scene; open it on its own.")
-    if saved:
-        return scube.load(saved[0])
-    return scube.reconstruct(
-        files,
-        rig=order.rig or None,
-        fov=order.fov_deg or None,
-        camera_height=order.camera_height_m or None,
-        confined=True,
-        progress=lambda stage: report(StepStarted(stage)),
-    )
+    _write_video(scene, result / FIRST_VIDEO, STEPS, report)
+    report(_bundle([*result.iterdir()], folder))
 
 
-def _pictures(scene: scube.Scene) -> list[tuple[Image.Image, str]]:
-    pictures = []
-    for view, evidence in zip(scene.capture.views, scene.evidence, strict=True):
-        pictures += [
-            (view.image.numpy(), view.name),
-            (palette.paint_depth(evidence.depth_m.numpy(), evidence.sky.numpy()), "Depth"),
-            (palette.paint_classes(evidence.labels.numpy()), "Classes"),
-        ]
-    return [(Image.fromarray(pixels), caption) for pixels, caption in pictures]
+def build_result_folder(order: Order, video: bool, folder: Path, report: Report) -> None:
+    """What `scube reconstruct` writes, and nothing for the page."""
+    scene, result = order.make_scene(report), folder / "scene"
+    scene.save(result, video=False, device=gpu.DRAWING_DEVICE)
+    if video:
+        _write_video(scene, result / FIRST_VIDEO, STEPS, report)
+    report(_bundle([*result.iterdir()], folder))
 
 
-def _gather(result: Path, video: Path | None) -> FilesReady:
+def add_file(name: str, earlier: Sequence[str], folder: Path, report: Report) -> None:
+    """Make one of `EXPORTS` from the saved scene among a result's files, and report it with them."""
+    files = {Path(file).name: Path(file) for file in earlier}
+    if SCENE_FILE not in files or not all(file.exists() for file in files.values()):
+        raise scube.ScubeError("This scene is no longer on the server. Build it again.")
+    files[name] = export(files[SCENE_FILE], name, folder, report)
+    report(_bundle([*files.values()], folder))
+
+
+def export(saved_scene: Path, name: str, folder: Path, report: Report) -> Path:
+    """Make one of `EXPORTS`."""
+    if name not in EXPORTS:
+        raise scube.ScubeError(f"There is no export '{name}': choose from {', '.join(EXPORTS)}.")
+    step = "video" if name in VIDEOS else "files"
+    report(Progress((step,), step))
+    scene, file = scube.load(saved_scene), folder / name
+    if name in VIDEOS:
+        _write_video(scene, file, (step,), report)
+    elif name == MESH_FILE:
+        scene.save_mesh(file)
+    elif name == VIEWER_PAGE:
+        file.write_text(offline.viewer_page(viewer_file.pack(scene, scene.lidar().sweep())), encoding="utf-8")
+    else:
+        scene.lidar().sweep().save(file)
+    return file
+
+
+def _write_video(scene: scube.Scene, file: Path, steps: tuple[str, ...], report: Report) -> None:
+    reported = -1.0
+
+    def progress(share: float) -> None:
+        nonlocal reported
+        if share >= reported + PROGRESS_STEP:
+            report(Progress(steps, "video", reported := share))
+
+    scene.save_video(file, gpu.DRAWING_DEVICE, flight=file.stem, progress=progress)
+
+
+def _bundle(files: list[Path], folder: Path) -> FilesReady:
     """The files so far, and their zip, in a folder of its own since an earlier one may still be read."""
-    files = sorted(file for file in result.rglob("*") if file.is_file())
-    archive = Path(tempfile.mkdtemp(dir=result.parent), "scene.zip")
+    files = sorted(files, key=lambda file: file.name)
+    archive = Path(tempfile.mkdtemp(dir=folder), "scene.zip")
     # Stored, not deflated: splats hardly shrink, and trying takes longer than making them.
     with zipfile.ZipFile(archive, "w") as zipped:
         for file in files:
-            zipped.write(file, file.relative_to(result))
-    return FilesReady(archive, files, video)
+            zipped.write(file, file.name)
+    return FilesReady(archive, files)

@@ -1,14 +1,16 @@
 """The pieces of HTML on the page. Whatever comes from a visitor passes through `escape` here."""
 
+import math
 import posixpath
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
-from demo import job, palette
-
-VIEWER_FOLDER = Path(__file__).resolve().parent / "viewer"
+import scube
+from demo import palette
+from demo.events import Progress
+from demo.offline import VIEWER_FOLDER
 
 STEP_TITLES = {
     "capture": "Reading photos",
@@ -27,35 +29,67 @@ HEADER = """
 """
 
 UPLOAD_HELP = """
-<p class="help">One photo, or several taken from one spot while turning from left to right. JPEG, PNG, HEIC
-or a zip, with a <code>transforms.json</code> if you have one. A saved <code>scene.safetensors</code> opens
-again.</p>
+<p class="help">One photo or several, a video, a 360° panorama or a zip; JPEG, PNG or HEIC. Add camera poses
+if you have them. A saved <code>scene.safetensors</code> opens again.</p>
 """
 
-PLACEHOLDER = '<div class="stage placeholder">Your scene will appear here.</div>'
+ORDER_HELP = """
+<p class="help"><b>Order.</b> Photos that do not overlap are set side by side. Drag them in the list above
+into their order from left to right. Poses, and names such as <code>front_left</code>, win over it.</p>
+"""
 
-# On a phone the results lie below the form, out of sight.
-REVEAL_RESULTS = """() => {
-  const status = document.getElementById("status");
-  if (status.getBoundingClientRect().top > innerHeight / 2) status.scrollIntoView({ behavior: "smooth" });
+FILES_HELP = """
+<p class="help"><code>viewer.html</code> is this 3D view in one file, which opens offline.
+<code>scene.ply</code> and <code>scene.spz</code> open in other splat viewers.
+<code>scene.safetensors</code> opens here again, and contains your photos.</p>
+"""
+
+STAGE = f"""
+<div class="stage">
+  <div class="welcome">
+    {Path(__file__).with_name("welcome.html").read_text(encoding="utf-8")}
+    <p class="idle"><b>Your scene will appear here.</b> Click an example, or add your own photos.</p>
+    <p class="working"><b>Building your scene.</b> A first look comes in a few seconds.</p>
+  </div>
+  <iframe title="3D viewer" allow="fullscreen" hidden></iframe>
+  <p class="badge">Preview: only what the photos show</p>
+</div>
+"""
+
+# Only the part after # differs between a preview and its scene, so the viewer stays and keeps its camera.
+SHOW_IN_VIEWER = """(address) => {
+  const frame = document.querySelector(".stage iframe");
+  frame.hidden = !address;
+  frame.contentWindow.location.replace(address ? new URL(address, document.baseURI) : "about:blank");
+  frame.dataset.address = address;
 }"""
 
+# On a phone the viewer lies below the form, out of sight.
+REVEAL_STAGE = """() => {
+  const column = document.getElementById("stage-column");
+  const { top } = column.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) column.scrollIntoView({ behavior: "smooth" });
+}"""
 
-def viewer(served_file: Path) -> str:
+REVEAL_SETTINGS = """() => { document.getElementById("settings").scrollIntoView({ behavior: "smooth" }); }"""
+
+
+def viewer_address(served_file: Path) -> str:
     """The viewer, opened on a file that Gradio serves. Both addresses are relative, to suit any proxy."""
     folder_url, file_url = (
         f"gradio_api/file={quote(path.as_posix())}" for path in (VIEWER_FOLDER, served_file)
     )
-    source = f"{folder_url}/index.html?{urlencode({'scene': posixpath.relpath(file_url, folder_url)})}"
-    return f'<iframe class="stage" title="3D viewer" src="{source}" allow="fullscreen"></iframe>'
+    return f"{folder_url}/index.html#{posixpath.relpath(file_url, folder_url)}"
 
 
-def steps(current: str | None = None) -> str:
+def steps(progress: Progress) -> str:
     """The job's steps, with those before the current one marked as done."""
-    done = job.STEPS[: job.STEPS.index(current)] if current else ()
-    states = dict.fromkeys(done, 'class="done"') | {current: 'aria-current="step"'}
+    share = "" if progress.share is None else f'style="--share: {progress.share:.0%}"'
+    states = dict.fromkeys(progress.steps[: progress.steps.index(progress.current)], 'class="done"')
+    states[progress.current] = f'aria-current="step" {share}'
     items = (
-        f"<li {states.get(step, '')}>{STEP_TITLES.get(step, step.capitalize())}</li>" for step in job.STEPS
+        f"<li {states.get(step, '')}>{STEP_TITLES.get(step, step.capitalize())}</li>"
+        for step in progress.steps
     )
     return f'<ol class="steps">{"".join(items)}</ol>'
 
@@ -70,10 +104,25 @@ def problem(sentence: str) -> str:
     return f'<p class="problem" role="alert">{escape(sentence)}</p>'
 
 
+def cameras(by_name: dict[str, scube.Camera]) -> str:
+    """A table of the cameras, numbered as on the plan and in the viewer."""
+    rows = []
+    for number, (name, camera) in enumerate(by_name.items(), start=1):
+        forward_x, forward_y, _ = camera.forward.tolist()
+        left_deg = round(math.degrees(math.atan2(forward_y, forward_x)))
+        facing = f"{abs(left_deg)}° {'left' if left_deg > 0 else 'right'}" if left_deg else "ahead"
+        cells = f"{number}. {name}", facing, f"{camera.fov_deg:.0f}°", f"{camera.position[2]:.2f} m"
+        rows.append("".join(f"<td>{escape(cell)}</td>" for cell in cells))
+    titles = "".join(f"<th>{title}</th>" for title in ("Photo", "Facing", "Field of view", "Height"))
+    return (
+        f'<div class="cameras"><table>{"".join(f"<tr>{row}</tr>" for row in [titles, *rows])}</table></div>'
+    )
+
+
 def assumptions(sentences: Sequence[str]) -> str:
     """What the pipeline had to guess, if anything."""
     items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
-    return items and f'<h2>What was assumed</h2><ul class="assumptions">{items}</ul>'
+    return items and f'<ul class="assumptions">{items}</ul>'
 
 
 def pictures_heading() -> str:
@@ -85,4 +134,6 @@ def pictures_heading() -> str:
         f'<span><i style="background: rgb{color}"></i> {name}</span>'
         for name, color in zip(palette.CLASS_NAMES, palette.CLASS_COLORS, strict=True)
     ]
-    return f'<h2>Photo, depth and classes</h2><div class="legend">{"".join(keys)}</div>'
+    return (
+        f'<h2>Each photo beside its render, depth and classes</h2><div class="legend">{"".join(keys)}</div>'
+    )

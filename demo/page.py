@@ -1,80 +1,99 @@
-"""The page and its API endpoint: the form, the results, and the events that join them."""
+"""The page: a form beside the results, and the events that join them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
 import scube
 from demo import job, markup, worker
-from demo.form import Form, Updates
+from demo.events import Job
+from demo.form import PhotoForm, Updates
 from demo.results import Results
 
-JOB_LINE = "jobs"  # The page's jobs and the API's wait in one line.
+PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+AT_ONCE: dict[str, Any] = {"queue": False, **PRIVATE}
 
 
 class Page:
-    """Make it inside `gr.Blocks`."""
+    """Make it inside `gr.Blocks`. Any form can feed the results, by giving `_connect` a trigger and a job."""
 
     def __init__(self) -> None:
         gr.HTML(markup.HEADER)
         with gr.Row():
-            with gr.Column(scale=1, min_width=280):
-                self._form = Form()
-            with gr.Column(scale=3, min_width=320):
-                self._results = Results()
-        self._connect_form()
-        self._connect_api()
+            with gr.Column(scale=1, min_width=300):
+                self._form = form = PhotoForm()
+            stage = gr.Column(scale=3, min_width=320, elem_id="stage-column")
+        self._results = results = Results(stage, details=gr.Column())
+        self._outputs = [*form.controls, *results.components]
 
-    def _connect_form(self) -> None:
-        form = self._form
-        private: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-        on_page = {"outputs": [*form.controls, *self._results.components], **private}
-        example_chosen = form.examples.select(
-            form.choose_example, outputs=form.fields, queue=False, **private
+        example_chosen = form.examples.select(form.choose_example, outputs=form.fields, **AT_ONCE)
+        builds = (form.build.click, form.rebuild.click, example_chosen.success)
+        runs = [
+            *(self._connect(trigger, self._build, form.fields, new_scene=True) for trigger in builds),
+            self._connect(results.add_video.click, self._add_video, [results.files, results.flight]),
+            self._connect(results.add_mesh.click, self._add_mesh, [results.files, results.flight]),
+        ]
+        results.cancel.click(
+            lambda: self._set_busy(False, markup.note("Cancelled.")),
+            None,
+            self._outputs,
+            cancels=runs,
+            **AT_ONCE,
         )
-        runs = []
-        for trigger in (form.build.click, example_chosen.success):
-            started = trigger(self._start, js=markup.REVEAL_RESULTS, queue=False, **on_page)
-            run = started.then(self._run, form.fields, concurrency_id=JOB_LINE, **on_page)
-            run.failure(
-                lambda: self._stop(markup.note("The job did not run. Try again.")), queue=False, **on_page
-            )
-            runs.append(run)
-        form.cancel.click(lambda: self._stop(markup.note("Cancelled.")), cancels=runs, queue=False, **on_page)
-
-    def _connect_api(self) -> None:
-        video = gr.Checkbox(True, label="Video", visible=False)
-        archive = gr.File(label="Result", visible=False)
-        gr.Button(visible=False).click(
-            reconstruct, [*self._form.fields, video], archive, concurrency_id=JOB_LINE
+        results.flight.input(results.play, [results.files, results.flight], self._outputs, **AT_ONCE)
+        results.correct.click(
+            lambda: gr.update(open=True), None, form.settings, js=markup.REVEAL_SETTINGS, **AT_ONCE
         )
 
-    def _start(self) -> Updates:
-        return self._form.set_busy(True) | self._results.clear()
+    def _connect(
+        self,
+        trigger: Callable[..., Any],
+        work: Callable[..., Any],
+        inputs: list[Any],
+        new_scene: bool = False,
+    ) -> Any:
+        """Run `work` in its turn, with the page busy meanwhile. Return the event that Cancel stops."""
 
-    async def _run(
-        self, files: list[str] | None, rig: str, fov: float | None, camera_height: float | None
-    ) -> AsyncIterator[Updates]:
+        def start() -> Updates:
+            return self._set_busy(True, markup.note("Waiting for the server…"))
+
+        def fail() -> Updates:
+            return self._set_busy(False, markup.problem("The job did not run. Try again."))
+
+        started = trigger(
+            start, None, self._outputs, js=markup.REVEAL_STAGE if new_scene else None, **AT_ONCE
+        )
+        if new_scene:
+            started = started.then(self._results.clear, None, self._outputs, **AT_ONCE)
+        run = started.then(work, inputs, self._outputs, concurrency_id=worker.LINE, **PRIVATE)
+        run.failure(fail, None, self._outputs, **AT_ONCE)
+        return run
+
+    async def _build(self, *fields: Any) -> AsyncIterator[Updates]:
+        async for updates in self._follow(partial(job.build_for_page, job.Order(*fields)), job.FIRST_VIDEO):
+            yield updates
+
+    async def _add_video(self, files: list[str], flight: str) -> AsyncIterator[Updates]:
+        async for updates in self._follow(partial(job.add_file, flight, files), flight):
+            yield updates
+
+    async def _add_mesh(self, files: list[str], flight: str) -> AsyncIterator[Updates]:
+        async for updates in self._follow(partial(job.add_file, job.MESH_FILE, files), flight):
+            yield updates
+
+    async def _follow(self, work: Job, flight: str) -> AsyncIterator[Updates]:
         try:
-            async for event in worker.events_of(job.Order(files, rig, fov, camera_height)):
-                yield self._results.show(event)
+            async for event in worker.events_of(work):
+                yield self._results.show(event, flight)
         except scube.ScubeError as error:
-            yield self._stop(markup.problem(str(error)))
+            yield self._set_busy(False, markup.problem(str(error)))
         else:
-            yield self._stop(markup.note("Done. The video and files are below."))
+            yield self._finish()
 
-    def _stop(self, status: str) -> Updates:
-        return self._form.set_busy(False) | {self._results.status: status}
+    def _finish(self) -> Updates:
+        return self._set_busy(False, markup.note("Done. The video and the downloads are below."))
 
-
-async def reconstruct(
-    files: list[str], rig: str, fov: float | None, camera_height: float | None, video: bool
-) -> AsyncIterator[str]:
-    """Turn street photos into a 3D Gaussian scene, and return its result folder as a zip."""
-    try:
-        async for event in worker.events_of(job.Order(files, rig, fov, camera_height, video)):
-            if isinstance(event, job.FilesReady) and bool(event.video) == video:
-                yield str(event.archive)
-    except scube.ScubeError as error:
-        raise gr.Error(str(error), print_exception=False) from None
+    def _set_busy(self, busy: bool, status: str) -> Updates:
+        return self._form.set_busy(busy) | self._results.set_busy(busy, status)

@@ -18,14 +18,16 @@ CLASS_COLORS = [scube.LABEL_COLORS[label] for label in scube.Label]
 
 
 def paint_depth(
-    depth_m: Float[np.ndarray, "height width"], sky: Float[np.ndarray, "height width"]
-) -> UInt8[np.ndarray, "height width 3"]:
-    """A picture of a depth map, with the sky matte laid over it."""
+    depth_m: Float[np.ndarray, "*pixel"], sky: Float[np.ndarray, "*pixel"] | None = None
+) -> UInt8[np.ndarray, "*pixel 3"]:
+    """The colours of depths, with any sky matte laid over them."""
     stops = np.log(np.geomspace(*DEPTH_RANGE_M, len(DEPTH_COLORS)))
-    surface = np.dstack([np.interp(np.log(depth_m), stops, ramp) for ramp in np.transpose(DEPTH_COLORS)])
-    return (surface + sky[..., None] * (INFINITE_DEPTH_COLOR - surface)).round().astype(np.uint8)
+    colors = np.stack([np.interp(np.log(depth_m), stops, ramp) for ramp in np.transpose(DEPTH_COLORS)], -1)
+    if sky is not None:
+        colors += sky[..., None] * (INFINITE_DEPTH_COLOR - colors)
+    return colors.round().astype(np.uint8)
 
 
-def paint_classes(labels: UInt8[np.ndarray, "height width"]) -> UInt8[np.ndarray, "height width 3"]:
-    """A picture of a label map."""
+def paint_classes(labels: UInt8[np.ndarray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 3"]:
+    """The colours of labels."""
     return np.array(CLASS_COLORS, np.uint8)[labels]

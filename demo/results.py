@@ -1,67 +1,119 @@
-"""What the visitor gets back, filled in as the job reports it."""
+"""What the visitor gets back, filled in as a job reports it. Every form shares it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import gradio as gr
 
-from demo import job, markup
+from demo import job, markup, pictures
+from demo.events import DetailsReady, Event, FilesReady, Progress, SceneReady
 from demo.form import Updates
 
 
 class Results:
-    """Make it inside `gr.Blocks`."""
+    """Make it inside `gr.Blocks`, with the places for the viewer and for all that follows it."""
 
-    def __init__(self) -> None:
-        self.status = gr.HTML(markup.steps(), elem_id="status")
-        self._viewer = gr.HTML(markup.PLACEHOLDER)
-        with gr.Column(visible=False) as self._details:
-            with gr.Row():
-                with gr.Column(scale=2, min_width=260):
-                    self._archive = gr.DownloadButton("Download everything (zip)", visible=False)
-                    self._files = gr.File(
-                        label="Files", interactive=False, visible=False, elem_id="downloads"
-                    )
-                with gr.Column(scale=3, min_width=260):
-                    self._video = gr.Video(label="Bird's-eye video", interactive=False, visible=False)
-            self._assumptions = gr.HTML()
-            gr.HTML(markup.pictures_heading())
-            self._pictures = gr.Gallery(
-                format="jpeg", columns=3, show_label=False, interactive=False, buttons=[], elem_id="pictures"
-            )
-        self._late = [self._archive, self._files, self._video]
+    def __init__(self, stage: gr.Column, details: gr.Column) -> None:
+        with stage:
+            with gr.Row(elem_id="status-row"):
+                self.status = gr.HTML(elem_id="status")
+                self.cancel = gr.Button("Cancel", size="md", scale=0, min_width=90, visible=False)
+            gr.HTML(markup.STAGE)
+            self._address = gr.Textbox(visible="hidden")
+        self._address.change(None, self._address, js=markup.SHOW_IN_VIEWER, api_visibility="private")
+        with details:
+            self._lay_out_files()
+            self._lay_out_cameras()
+        self.controls = [self.flight, self.add_video, self.add_mesh]
         self.components = [
-            self.status,
-            self._viewer,
-            self._details,
-            self._assumptions,
-            self._pictures,
-            *self._late,
+            *(self.status, self.cancel, self._address, *self.controls),
+            *(self._files_section, self._video, self._archive, self.files),
+            *(self._cameras_section, self._plan, self._assumptions, self._pictures),
         ]
 
+    def _lay_out_files(self) -> None:
+        with gr.Row(visible=False) as self._files_section:
+            with gr.Column(scale=3, min_width=300):
+                gr.HTML("<h2>Video</h2>")
+                flights = [(title, name) for name, title in job.VIDEOS.items()]
+                self.flight = gr.Radio(
+                    flights, value=job.FIRST_VIDEO, label="Flight", container=False, elem_id="flights"
+                )
+                self.add_video = gr.Button("Render this video", elem_id="add-video")
+                self._video = gr.Video(
+                    show_label=False, interactive=False, autoplay=True, loop=True, buttons=[], elem_id="video"
+                )
+            with gr.Column(scale=2, min_width=300):
+                gr.HTML("<h2>Downloads</h2>")
+                self._archive = gr.DownloadButton("Download everything (zip)", variant="primary")
+                self.files = gr.File(
+                    show_label=False, file_count="multiple", interactive=False, elem_id="downloads"
+                )
+                self.add_mesh = gr.Button("Add a labelled mesh (GLB)", size="md")
+                gr.HTML(markup.FILES_HELP)
+
+    def _lay_out_cameras(self) -> None:
+        with gr.Column(visible=False) as self._cameras_section:
+            gr.HTML("<h2>The cameras, and what was assumed</h2>")
+            with gr.Row():
+                with gr.Column(scale=1, min_width=280):
+                    self._plan = gr.HTML()
+                with gr.Column(scale=3, min_width=280):
+                    self._assumptions = gr.HTML()
+                    self.correct = gr.Button("Correct the cameras", size="md", elem_id="correct")
+            gr.HTML(markup.pictures_heading())
+            self._pictures = gr.Gallery(
+                format="jpeg",
+                columns=len(pictures.COLUMNS),
+                show_label=False,
+                interactive=False,
+                buttons=[],
+                elem_id="pictures",
+            )
+
     def clear(self) -> Updates:
-        """Make way for a new job."""
-        hidden = {component: gr.update(visible=False) for component in [self._details, *self._late]}
-        return hidden | {
-            self.status: markup.note("Waiting for the server…"),
-            self._viewer: markup.PLACEHOLDER,
+        """Make way for a new scene."""
+        hidden = {
+            section: gr.update(visible=False) for section in (self._files_section, self._cameras_section)
+        }
+        return hidden | {self._address: "", self._video: None, self.flight: job.FIRST_VIDEO}
+
+    def set_busy(self, busy: bool, status: str) -> Updates:
+        """While a job runs, it can be cancelled, and no other can be started."""
+        controls = {control: gr.update(interactive=not busy) for control in self.controls}
+        return controls | {self.status: status, self.cancel: gr.update(visible=busy)}
+
+    def show(self, event: Event, flight: str) -> Updates:
+        """Only what the event changes, so that nothing is reloaded under the visitor."""
+        match event:
+            case Progress():
+                return {self.status: markup.steps(event)}
+            case SceneReady(viewer_file):
+                served_file = Path(str(self._address.move_resource_to_block_cache(viewer_file)))
+                return {self._address: markup.viewer_address(served_file)}
+            case DetailsReady(cameras, assumptions, plan, comparisons):
+                return {
+                    self._cameras_section: gr.update(visible=True),
+                    self._plan: plan,
+                    self._assumptions: markup.cameras(cameras) + markup.assumptions(assumptions),
+                    self._pictures: comparisons,
+                }
+            case FilesReady(archive, files):
+                return self.play(files, flight) | {
+                    self._files_section: gr.update(visible=True),
+                    self._archive: archive,
+                    self.files: list(map(str, files)),
+                    self.add_mesh: gr.update(visible=_find(files, job.MESH_FILE) is None),
+                }
+
+    def play(self, files: Sequence[str | Path], flight: str) -> Updates:
+        """Show a flight's video or, if it has not been made, the button that makes it."""
+        video = _find(files, flight)
+        return {
+            self._video: gr.update(value=video, visible=video is not None),
+            self.add_video: gr.update(visible=video is None),
         }
 
-    def show(self, event: job.Event) -> Updates:
-        """Only what the event changes, so that the viewer is never reloaded under the visitor."""
-        match event:
-            case job.StepStarted(name):
-                return {self.status: markup.steps(name)}
-            case job.SceneReady(viewer_file, assumptions, pictures):
-                served_file = Path(str(self._viewer.move_resource_to_block_cache(viewer_file)))
-                return {
-                    self._viewer: markup.viewer(served_file),
-                    self._details: gr.update(visible=True),
-                    self._assumptions: markup.assumptions(assumptions),
-                    self._pictures: pictures,
-                }
-            case job.FilesReady(archive, files, video):
-                return {
-                    self._archive: gr.update(value=archive, visible=True),
-                    self._files: gr.update(value=list(map(str, files)), visible=True),
-                    self._video: gr.update(value=video, visible=video is not None),
-                }
+
+def _find(files: Sequence[str | Path], name: str) -> Path | None:
+    return next((Path(file) for file in files if Path(file).name == name), None)

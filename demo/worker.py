@@ -1,6 +1,7 @@
 """Runs jobs one at a time on one thread, so that the server stays responsive and jobs can be cancelled."""
 
 import asyncio
+import contextvars
 import logging
 import shutil
 import tempfile
@@ -9,8 +10,13 @@ from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
+import gradio as gr
+
 import scube
-from demo import job
+from demo import gpu
+from demo.events import Event, Job
+
+LINE = "jobs"  # The page's jobs and the API's wait in Gradio's queue under this one name.
 
 # A job uses every core, and a cancelled one must have stopped before the next starts.
 _thread = ThreadPoolExecutor(max_workers=1)
@@ -18,25 +24,28 @@ _thread = ThreadPoolExecutor(max_workers=1)
 
 def warm_up() -> None:
     """Start loading the models. If that fails, the first job meets the same fault and reports it."""
-    _thread.submit(scube.warm_up)
+    loading = _thread.submit(scube.warm_up)
+    if gpu.ON_ZERO_GPU:
+        loading.result()  # It takes charge of the weights as the app is launched.
 
 
-async def events_of(order: job.Order) -> AsyncIterator[job.Event]:
+async def events_of(job: Job) -> AsyncIterator[Event]:
     """A job's events as they happen. Every failure is raised as a `ScubeError`.
 
     When the listener leaves or the events end, the job stops at its next event and its files are deleted.
     """
     loop = asyncio.get_running_loop()
-    events: asyncio.Queue[job.Event | None] = asyncio.Queue()
+    events: asyncio.Queue[Event | None] = asyncio.Queue()
     abandoned = threading.Event()
 
-    def report(event: job.Event) -> None:
+    def report(event: Event) -> None:
         if abandoned.is_set():
             raise CancelledError
         loop.call_soon_threadsafe(events.put_nowait, event)
 
     folder = Path(tempfile.mkdtemp(prefix="scube-job-"))
-    outcome = loop.run_in_executor(_thread, job.run, order, folder, report)
+    # The context holds the visitor's request, which tells ZeroGPU whose quota to use.
+    outcome = loop.run_in_executor(_thread, contextvars.copy_context().run, job, folder, report)
     outcome.add_done_callback(lambda _: events.put_nowait(None))
     try:
         while event := await events.get():
@@ -44,6 +53,8 @@ async def events_of(order: job.Order) -> AsyncIterator[job.Event]:
         await outcome
     except scube.ScubeError:
         raise
+    except gr.Error as error:  # ZeroGPU's refusals, such as a quota that is used up.
+        raise scube.ScubeError(f"{error.title}: {error.message}") from error
     except Exception as error:
         logging.getLogger(__name__).exception("A job failed.")
         raise scube.ScubeError("Something went wrong on the server; its log has the details.") from error

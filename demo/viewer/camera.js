@@ -4,8 +4,10 @@
 //   yaw, pitch, roll    radians; yaw 0 faces +x, and positive angles turn left, look up and lean right
 //   pivotM              how far ahead the point lies that an orbit circles
 //   size, focal, center the picture that must fill the canvas, in units of its own width
+//   exposure            the gains that make the scene as bright as a photo
 
 const STREET_PIVOT_M = 12; // About where the subject of a street photo stands.
+const ALONG_STREET_COS = 0.9;
 const MIN_PIVOT_M = 1;
 const MAX_PIVOT_M = 400;
 const MAX_PITCH = Math.PI / 2 - 0.01;
@@ -18,8 +20,15 @@ const BIRDS_EYE_AIM = 0.3;
 const BIRDS_EYE_DISTANCE = 1.3;
 const MIN_BIRDS_EYE_DISTANCE_M = 30; // High enough for the midground to have faded.
 
+const MAP_DISTANCE = 1.9; // In lengths of the footprint, which then fits the height of a 16:9 canvas.
+const BEHIND = { pitch: -0.4, pivotM: 7 };
+const NEAR_PLANE_M = 0.2;
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const advance = (point, direction, distance) => point.map((part, axis) => part + direction[axis] * distance);
+const dot = (one, other) => one.reduce((sum, part, axis) => sum + part * other[axis], 0);
+
+export const distanceBetween = (one, other) => Math.hypot(...advance(one, other, -1));
 
 export function smoothstep(low, high, value) {
   const share = clamp((value - low) / (high - low), 0, 1);
@@ -27,7 +36,7 @@ export function smoothstep(low, high, value) {
 }
 
 /** The camera that took a photo. */
-export function atPhoto({ size, focal, center, position, axes: [right, down, forward] }) {
+export function atPhoto({ size, focal, center, position, exposure, axes: [right, down, forward] }) {
   const inWidths = (pixels) => pixels.map((part) => part / size[0]);
   return {
     position,
@@ -38,17 +47,37 @@ export function atPhoto({ size, focal, center, position, axes: [right, down, for
     size: inWidths(size),
     focal: inWidths(focal),
     center: inWidths(center),
+    exposure,
   };
 }
 
-/** A camera that looks down on a rectangle of ground, from behind the photos. */
-export function above([[minX, minY], [maxX, maxY]]) {
+/** Which photo the viewer opens at: the first that looks along the street, or else the very first. */
+export const openingPhoto = ({ photos }) =>
+  Math.max(
+    photos.findIndex(({ axes: [, , forward] }) => forward[0] > ALONG_STREET_COS),
+    0,
+  );
+
+/** A camera that looks down on the whole scene, from behind the photos. */
+export const above = (scene) => fromTheAir(scene, BIRDS_EYE_PITCH, BIRDS_EYE_AIM, BIRDS_EYE_DISTANCE);
+
+/** A camera that looks straight down on the whole scene. */
+export const overhead = (scene) => fromTheAir(scene, -MAX_PITCH, 0.5, MAP_DISTANCE);
+
+function fromTheAir({ footprintM: [[minX, minY], [maxX, maxY]], photos }, pitch, aim, distance) {
   const [lengthM, widthM] = [maxX - minX, maxY - minY];
-  const pivot = [minX + BIRDS_EYE_AIM * lengthM, minY + widthM / 2, 0];
-  const pivotM = Math.max(BIRDS_EYE_DISTANCE * lengthM, widthM, MIN_BIRDS_EYE_DISTANCE_M);
-  const angles = { yaw: 0, pitch: BIRDS_EYE_PITCH, roll: 0 };
-  const position = advance(pivot, axesOf(angles).forward, -pivotM);
-  return { position, ...angles, pivotM, ...BIRDS_EYE_LENS };
+  const pivot = [minX + aim * lengthM, minY + widthM / 2, 0];
+  const pivotM = Math.max(distance * lengthM, widthM, MIN_BIRDS_EYE_DISTANCE_M);
+  const angles = { yaw: 0, pitch, roll: 0 };
+  return facing(pivot, { ...angles, pivotM, ...BIRDS_EYE_LENS, exposure: photos[0].exposure });
+}
+
+/** A camera a few steps behind and above another, looking at it. */
+export const behind = (camera) => facing(camera.position, { ...camera, ...BEHIND, roll: 0 });
+
+/** Moved, without turning, so that its pivot is at a point. */
+function facing(pivot, camera) {
+  return { ...camera, position: advance(pivot, axesOf(camera).forward, -camera.pivotM) };
 }
 
 /** The camera's right, down and forward in the scene. */
@@ -72,6 +101,24 @@ export function intrinsicsOf({ size, focal, center }, canvasSize) {
   };
 }
 
+/** Where a point of the scene lies on the canvas, or null if it is not in front of the camera. */
+export function pixelOf(camera, canvasSize, point) {
+  const { right, down, forward } = axesOf(camera);
+  const { focal, center } = intrinsicsOf(camera, canvasSize);
+  const offset = advance(point, camera.position, -1);
+  const depthM = dot(offset, forward);
+  if (depthM < NEAR_PLANE_M) return null;
+  return [right, down].map((side, axis) => center[axis] + (focal[axis] * dot(offset, side)) / depthM);
+}
+
+/** The point of the scene at a pixel and a z-depth. */
+export function pointAt(camera, canvasSize, pixel, depthM) {
+  const { right, down, forward } = axesOf(camera);
+  const { focal, center } = intrinsicsOf(camera, canvasSize);
+  const [across, below] = pixel.map((part, axis) => (part - center[axis]) / focal[axis]);
+  return advance(camera.position, advance(advance(forward, right, across), down, below), depthM);
+}
+
 /** Turned on the spot. A photo's lean wears off as the camera turns, so that the horizon stays level. */
 export function turned(camera, left, up) {
   return {
@@ -85,8 +132,7 @@ export function turned(camera, left, up) {
 /** Turned about the pivot. */
 export function orbited(camera, left, up) {
   const pivot = advance(camera.position, axesOf(camera).forward, camera.pivotM);
-  const next = turned(camera, left, up);
-  return { ...next, position: advance(pivot, axesOf(next).forward, -camera.pivotM) };
+  return facing(pivot, turned(camera, left, up));
 }
 
 /** Moved along the line of sight, to a multiple of its distance from the pivot. */

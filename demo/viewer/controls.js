@@ -1,6 +1,6 @@
 // Turns the mouse, fingers and keys into camera moves.
 
-import { between, dollied, intrinsicsOf, orbited, smoothstep, turned, walked } from "./camera.js";
+import { between, dollied, intrinsicsOf, orbited, smoothstep, turned, walked } from "viewer/camera.js";
 
 const FLIGHT_S = 0.9;
 const ORBIT_RAD_PER_PX = 0.005;

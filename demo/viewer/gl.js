@@ -3,10 +3,10 @@
 // The widest texture that every WebGL2 device must take.
 const COLUMN_WIDTH = 2048;
 
-const SHADERS = ["common", "screen.vert", "sky.frag", "splat.vert", "splat.frag", "present.frag"];
+const SHADERS = "common screen.vert sky.frag splat.vert splat.frag box.vert box.frag present.frag".split(" ");
 
 async function fetchShader(name) {
-  const response = await fetch(new URL(`shaders/${name}.glsl`, import.meta.url));
+  const response = await fetch(import.meta.resolve(`viewer/shaders/${name}.glsl`));
   return [name, await response.text()];
 }
 
@@ -79,15 +79,23 @@ export function createTexture(gl, storage, width, height, filter = gl.NEAREST) {
   return texture;
 }
 
-/** A texture with one texel for each splat, wrapped into rows. */
+/** A texture with one texel for each splat or box, wrapped into rows. The type of its values sets its layout. */
 export class Column {
   #gl;
   #layout;
 
-  constructor(gl, count, { storage, format, type, channels }) {
+  constructor(gl, values) {
+    const [storage, format, type, channels] = {
+      Float32Array: [gl.RGB32F, gl.RGB, gl.FLOAT, 3],
+      Uint32Array: [gl.R32UI, gl.RED_INTEGER, gl.UNSIGNED_INT, 1],
+      Uint16Array: [gl.RGBA16UI, gl.RGBA_INTEGER, gl.UNSIGNED_SHORT, 4],
+      Uint8Array: [gl.RGBA8UI, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, 4],
+    }[values.constructor.name];
     this.#gl = gl;
     this.#layout = { format, type, channels };
-    this.texture = createTexture(gl, storage, COLUMN_WIDTH, Math.floor(count / COLUMN_WIDTH) + 1);
+    const rows = Math.floor(values.length / channels / COLUMN_WIDTH) + 1;
+    this.texture = createTexture(gl, storage, COLUMN_WIDTH, rows);
+    this.write(values);
   }
 
   /** Fills the column from its start: the whole rows, then what is left. */

@@ -1,32 +1,45 @@
-// Opens the scene that the page's `scene` parameter names, and says so when it cannot.
+// Opens the scene that the page holds or that follows the # of its address, and says so when it cannot.
+// A new address replaces the scene and keeps the camera, which is how a preview gives way to the full scene.
 
-import { fetchScene } from "./scene.js";
-import { connectToolbar } from "./toolbar.js";
-import { Viewer } from "./viewer.js";
+import { streamScene } from "viewer/scene.js";
+import { connectToolbar } from "viewer/toolbar.js";
+import { Viewer } from "viewer/viewer.js";
 
 const canvas = document.querySelector("canvas");
 const notice = document.getElementById("notice");
-const progress = notice.querySelector("progress");
+const progress = document.querySelector("progress");
+const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
+
+export let viewer = null;
+let loading = null;
 
 function showNotice(text) {
-  notice.replaceChildren(text);
+  notice.textContent = text;
   notice.hidden = false;
 }
 
-async function open(url) {
-  const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
+async function load(url, signal) {
   if (!gl) {
     throw new Error("The 3D view needs WebGL2, which this browser lacks. The video and files still work.");
   }
-  const scene = await fetchScene(url, (share) => (progress.value = share));
-  const viewer = new Viewer(gl, scene);
-  connectToolbar(viewer, scene);
-  notice.hidden = true;
-  canvas.addEventListener("webglcontextlost", () => showNotice("The graphics were reset. One moment…"));
-  canvas.addEventListener("webglcontextrestored", () => (notice.hidden = true));
-  return viewer;
+  const replacing = viewer?.scene.progress === 1; // A whole scene is not given up for the start of another.
+  for await (const scene of streamScene(url, signal)) {
+    signal.throwIfAborted();
+    Object.assign(progress, { value: scene.progress, hidden: scene.progress === 1 });
+    if (!viewer) connectToolbar((viewer = new Viewer(gl, scene)));
+    else if (!replacing || scene.progress === 1) viewer.show(scene);
+    if (!gl.isContextLost()) notice.hidden = true;
+  }
 }
 
-export const viewer = await open(new URLSearchParams(location.search).get("scene")).catch((error) =>
-  showNotice(error.message),
-);
+function open() {
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
+  const url = document.getElementById("scene")?.textContent ?? location.hash.slice(1);
+  load(url, signal).catch((error) => signal.aborted || showNotice(error.message));
+}
+
+canvas.addEventListener("webglcontextlost", () => showNotice("The graphics were reset. One moment…"));
+canvas.addEventListener("webglcontextrestored", () => (notice.hidden = true));
+window.addEventListener("hashchange", open);
+open();

@@ -8,14 +8,11 @@ const DIGIT_MASK = 2 ** DIGIT_BITS - 1;
 
 let means;
 
-// The first message brings the means, and every later one a camera.
+// Each message brings a camera, and the means if they have changed.
 onmessage = ({ data }) => {
-  if (data.means) {
-    means = data.means;
-  } else {
-    const order = farToNear(data.position, data.forward);
-    postMessage(order, [order.buffer]);
-  }
+  means = data.means ?? means;
+  const order = farToNear(data.position, data.forward);
+  postMessage(order, [order.buffer]);
 };
 
 /** The indices of the splats in front of the camera. */

@@ -1,6 +1,7 @@
 """The real app, as visitors and API clients meet it."""
 
 import json
+import re
 import tempfile
 import threading
 import time
@@ -10,14 +11,17 @@ from pathlib import Path
 
 import httpx
 import pytest
+import trimesh
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 from playwright.sync_api import expect
 
 import scube
+from demo import job
 from demo.app import launch
 from demo.form import EXAMPLES_FOLDER
+from scube.render import paths
 from tests.scenes import make_scene
 
 PHOTO_WIDTH = 192
@@ -27,6 +31,7 @@ PHOTO_WIDTH = 192
 def address(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr(paths, "FRAMES", 6)
         app = launch()
         yield app.local_url
         app.close()
@@ -56,10 +61,20 @@ def street():
 
 
 @pytest.fixture
+def calls(monkeypatch, street):
+    """The files and options of each reconstruction, which gives the street at once."""
+    calls = []
+    monkeypatch.setattr(
+        scube, "reconstruct", lambda files, **options: calls.append((files, options)) or street
+    )
+    return calls
+
+
+@pytest.fixture
 def no_video(monkeypatch):
     """Skips the slowest step, which then fails as a full disk would."""
 
-    def refuse(scene, path):
+    def refuse(*_, **__):
         raise scube.ScubeError("There is no room for the video.")
 
     monkeypatch.setattr(scube.Scene, "save_video", refuse)
@@ -79,8 +94,8 @@ def build(page, files):
 
 
 def expect_scene(page):
-    page.locator("iframe.stage").scroll_into_view_if_needed()
-    expect(page.frame_locator("iframe.stage").locator("canvas")).to_have_attribute("aria-busy", "false")
+    page.locator(".stage iframe").scroll_into_view_if_needed()
+    expect(page.frame_locator(".stage iframe").locator("#picture")).to_have_attribute("aria-busy", "false")
 
 
 def eventually(condition):
@@ -95,16 +110,17 @@ def test_photos_become_a_scene_a_video_and_downloads(app, photos):
     build(app, photos)
     expect_scene(app)
     expect(app.locator(".assumptions li").first).to_be_visible()
-    expect(app.locator("#pictures img")).to_have_count(3 * len(photos))
+    expect(app.locator("#pictures img")).to_have_count(4 * len(photos))
+    expect(app.locator(".plan .wedge")).to_have_count(len(photos))
     expect(app.locator("#status")).to_contain_text("Done")
-    app.wait_for_function("document.querySelector('video').duration >= 5")
+    app.wait_for_function("document.querySelector('video').duration > 0")
 
     with app.expect_download() as everything:
         app.get_by_text("Download everything").click()
     with app.expect_download() as single:
         app.locator("#downloads a[download='scene.ply']").click()
     with zipfile.ZipFile(everything.value.path()) as archive:
-        assert {"scene.safetensors", "scene.spz", "birds_eye.mp4", "report.json"} <= set(archive.namelist())
+        assert {"scene.safetensors", "birds_eye.mp4", "viewer.html", "lidar.bin"} <= set(archive.namelist())
         assert archive.read("scene.ply") == single.value.path().read_bytes()
 
 
@@ -113,22 +129,20 @@ def test_a_saved_scene_opens_again_with_its_text_as_text_and_outlives_a_failed_v
     app, street, tmp_path, no_video
 ):
     sentence = "<b>x</b> and **y**.jpg were left out."
-    replace(street, capture=replace(street.capture, assumptions=(sentence,))).save(
-        tmp_path / "out", video=False
-    )
+    views = tuple(replace(view, name=f"<b>{view.name}</b>") for view in street.capture.views)
+    capture = replace(street.capture, views=views, assumptions=(sentence,))
+    replace(street, capture=capture).save(tmp_path / "out", video=False)
     build(app, tmp_path / "out" / "scene.safetensors")
     expect(app.get_by_role("alert")).to_have_text("There is no room for the video.")
     expect_scene(app)
     expect(app.locator(".assumptions li")).to_have_text([sentence])
+    expect(app.locator(".cameras td").first).to_have_text("1. <b>front.jpg</b>")
+    expect(app.locator(".plan title").first).to_have_text("<b>front.jpg</b>")
     expect(app.get_by_text("Download everything")).to_be_visible()
 
 
 @pytest.mark.browser
-def test_an_example_is_one_click_from_a_scene_every_time(app, street, monkeypatch, no_video):
-    calls = []
-    monkeypatch.setattr(
-        scube, "reconstruct", lambda files, **options: calls.append((files, options)) or street
-    )
+def test_an_example_is_one_click_from_a_scene_every_time(app, calls, no_video):
     for count in (1, 2):
         app.locator("#examples img").first.click()
         eventually(lambda count=count: len(calls) == count)
@@ -137,6 +151,79 @@ def test_an_example_is_one_click_from_a_scene_every_time(app, street, monkeypatc
     files, options = calls[0]
     assert files and all(file.is_file() for file in files)
     assert options["confined"] and options["rig"] is options["fov"] is options["camera_height"] is None
+
+
+@pytest.mark.browser
+def test_the_preview_can_be_walked_in_before_the_full_scene_replaces_it(
+    app, photos, street, monkeypatch, no_video
+):
+    may_go_on = threading.Event()
+
+    def reconstruct_slowly(files, preview, **options):
+        preview(replace(street, gaussians=street.gaussians[street.gaussians.seen]))
+        may_go_on.wait(timeout=120)
+        return street
+
+    monkeypatch.setattr(scube, "reconstruct", reconstruct_slowly)
+    build(app, photos)
+    expect_scene(app)
+    expect(app.locator(".badge")).to_be_visible()
+    viewer = app.frame_locator(".stage iframe")
+    viewer.get_by_role("button", name="Photo 2").click()
+    may_go_on.set()
+    expect(viewer.get_by_role("button", name="LiDAR")).to_be_visible()
+    expect(app.locator(".badge")).to_be_hidden()
+    expect(viewer.get_by_role("button", name="Photo 2")).to_have_attribute("aria-pressed", "true")
+
+
+@pytest.mark.browser
+def test_field_of_view_height_order_and_quality_can_be_corrected(app, photos, calls, no_video):
+    build(app, photos)
+    expect(app.get_by_role("alert")).to_be_visible()
+    app.get_by_role("button", name="Correct the cameras").click()
+    app.get_by_label("Field of view").fill("72")
+    app.get_by_label("Camera height").fill("2.5")
+    app.get_by_label("Preview", exact=True).check()
+    rows = app.locator("#upload .file-preview tr")
+    rows.last.drag_to(rows.first, target_position={"x": 40, "y": 2})
+    expect(rows.first).to_contain_text("right")
+    app.get_by_role("button", name="Build with these settings").click()
+    eventually(lambda: len(calls) == 2)
+    expect(app.get_by_role("alert")).to_be_visible()
+    files, options = calls[1]
+    assert [file.name for file in files] == ["right.png", "left.jpg"]
+    assert (options["fov"], options["camera_height"], options["quality"]) == (72, 2.5, "preview")
+
+
+@pytest.mark.browser
+def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, photos, calls):
+    build(app, photos)
+    expect(app.locator("#status p")).to_be_visible()
+    app.get_by_label("Drive-through").check()
+    app.get_by_role("button", name="Render this video").click()
+    expect(app.locator("video")).to_have_attribute("src", re.compile("drive.mp4"))
+    app.get_by_role("button", name="Add a labelled mesh").click()
+    expect(app.locator("#downloads a[download='voxels.glb']")).to_be_visible()
+    app.get_by_label("Bird's-eye").check()
+    expect(app.locator("video")).to_have_attribute("src", re.compile("birds_eye.mp4"))
+    with app.expect_download() as everything:
+        app.get_by_text("Download everything").click()
+    with zipfile.ZipFile(everything.value.path()) as archive:
+        assert {"scene.ply", "birds_eye.mp4", "drive.mp4", "voxels.glb"} <= set(archive.namelist())
+    assert len(calls) == 1
+
+
+@pytest.mark.browser
+def test_cancel_stops_a_video_midway_and_keeps_the_scene(app, photos, calls, monkeypatch, job_folders):
+    monkeypatch.setattr(paths, "FRAMES", 2000)
+    monkeypatch.setattr(job, "PROGRESS_STEP", 0.002)
+    build(app, photos)
+    expect(app.locator("#status [aria-current]")).to_have_text("Rendering video")
+    app.get_by_role("button", name="Cancel").click()
+    expect(app.locator("#status")).to_have_text("Cancelled.")
+    eventually(lambda: not job_folders())
+    expect_scene(app)
+    expect(app.get_by_role("button", name="Render this video")).to_be_enabled()
 
 
 @pytest.mark.browser
@@ -185,6 +272,15 @@ def test_the_api_returns_the_result_folder_as_a_zip(address, photos, job_folders
         assert json.loads(result.read("report.json"))["gaussians"] > 0
         assert "birds_eye.mp4" not in result.namelist()
     eventually(lambda: not job_folders())
+
+
+def test_the_api_exports_from_a_saved_scene(address, street, tmp_path):
+    street.save(tmp_path, video=False)
+    client, saved = Client(address), handle_file(tmp_path / "scene.safetensors")
+    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {"/reconstruct", "/export"}
+    assert "vehicle" in trimesh.load(client.predict(saved, "voxels.glb", api_name="/export")).geometry
+    scan = Path(client.predict(saved, "lidar.bin", api_name="/export"))
+    assert scan.stat().st_size == 16 * len(street.lidar().sweep())
 
 
 def test_the_api_raises_the_sentence(address, photos):

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 import scube
 from demo import palette, viewer_file
-from demo.markup import VIEWER_FOLDER
+from demo.offline import VIEWER_FOLDER, viewer_page
 from scube.core.camera import pose_from_angles
 from scube.core.gaussians import Gaussians
 from tests.scenes import make_scene, psnr, random_gaussians
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.browser
 
 WIDTH, HEIGHT = 480, 288
 AGREEMENT_DB = 42
-VIEWER = "(await import('./main.js')).viewer"
+VIEWER = "(await import('viewer/main.js')).viewer"
 LEANING_CAMERA = scube.Camera(160, 96, 130, 140, 70, 52, pose_from_angles((1, -1, 2), -160, -8, 6))
 MARKUP_NAME = "<img src=x onerror=alert(1)>.jpg"
 
@@ -37,7 +37,11 @@ def scene():
     specks = random_gaussians(3000, LEANING_CAMERA, size_px=1.0, depths_m=(0.1, 0.6))
     specks = replace(specks, colors=specks.colors * 1.4 - 0.2)
     views = (*street.capture.views, replace(street.capture.views[0], name=MARKUP_NAME, camera=LEANING_CAMERA))
+    # The third photo is a dark one, so what it shows lies far past the first one's white.
+    exposures = torch.cat([street.exposures, torch.tensor([[0.3, 0.25, 0.35]])])
+    specks = replace(specks, colors=(specks.colors / exposures[2]).clamp(min=-0.2))
     changes = {
+        "exposures": exposures,
         "gaussians": Gaussians.concatenate([street.gaussians, specks]),
         "capture": replace(street.capture, views=views),
     }
@@ -45,13 +49,44 @@ def scene():
 
 
 @pytest.fixture(scope="module")
-def address(scene, tmp_path_factory):
+def site(scene, tmp_path_factory):
+    """The viewer, the scene in several parts, and its preview."""
     folder = shutil.copytree(VIEWER_FOLDER, tmp_path_factory.mktemp("site"), dirs_exist_ok=True)
-    (folder / "scene.splats").write_bytes(viewer_file.pack(scene))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(viewer_file, "FIRST_PART_SPLATS", 2000)
+        patch.setattr(viewer_file, "PART_SPLATS", 5000)
+        (folder / "scene.splats").write_bytes(viewer_file.pack(scene, scene.lidar().sweep("hdl32")))
+        patch.setattr(viewer_file, "PHONE_SPLATS", 8000)
+        (folder / "budget.splats").write_bytes(viewer_file.pack(scene))
+    preview = replace(scene, gaussians=scene.gaussians[scene.gaussians.seen])
+    (folder / "preview.splats").write_bytes(viewer_file.pack(preview))
+    return folder
+
+
+class Files(SimpleHTTPRequestHandler):
+    """Sends a scene's first part, and the rest once the server's `flowing` is set."""
+
+    def copyfile(self, source, output):
+        if self.path.endswith(".splats"):
+            for _ in ("header", "first part"):
+                output.write((length := source.read(4)) + source.read(int.from_bytes(length, "little")))
+            self.server.flowing.wait(timeout=120)
+        super().copyfile(source, output)
+
+
+@pytest.fixture(scope="module")
+def server(site):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=site)) as server:
+        server.flowing = threading.Event()
         threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/index.html?scene=scene.splats"
+        yield server
         server.shutdown()
+
+
+@pytest.fixture
+def address(server):
+    server.flowing.set()
+    return f"http://127.0.0.1:{server.server_port}/index.html#scene.splats"
 
 
 @pytest.fixture
@@ -67,7 +102,7 @@ def settle(page):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name).click()
+    page.get_by_role("button", name=name, exact=True).click()
     settle(page)
 
 
@@ -84,6 +119,10 @@ def decode(png):
 
 def picture(page):
     settle(page)
+    return picture_now(page)
+
+
+def picture_now(page):
     data_url = page.evaluate(f"async () => {VIEWER}.snapshot()")
     return decode(io.BytesIO(base64.b64decode(data_url.partition(",")[2])))
 
@@ -108,14 +147,14 @@ def pivot(page):
 
 
 def photo_render(scene, index):
-    return scene.render(scene.capture.views[index].camera.resized(WIDTH, HEIGHT))
+    return scene.render(scene.capture.views[index].camera.resized(WIDTH, HEIGHT), scene.exposures[index])
 
 
 def test_opens_with_the_renderers_picture_of_the_first_photo(viewer, scene):
     assert psnr(picture(viewer), photo_render(scene, 0).image) > AGREEMENT_DB
 
 
-def test_agrees_with_the_renderer_on_tiny_splats_through_a_leaning_off_centre_lens(viewer, scene):
+def test_agrees_with_the_renderer_on_tiny_bright_splats_through_a_dark_leaning_off_centre_lens(viewer, scene):
     press(viewer, "Photo 3")
     assert psnr(picture(viewer), photo_render(scene, 2).image) > AGREEMENT_DB
 
@@ -220,6 +259,108 @@ def test_depth_layer_matches_the_renderers_depth(viewer, scene):
     frame = photo_render(scene, 0)
     painted = palette.paint_depth(frame.depth_m.numpy(), 1 - frame.alpha.numpy())
     assert (picture(viewer) * 255 - torch.tensor(painted)).abs().mean() < 3
+
+
+def pixel_of(page, point):
+    return camera(page).project(torch.tensor(point))[0].long().tolist()
+
+
+def test_voxel_layer_shows_shaded_cubes_in_their_class_colours_with_the_nearest_in_front(viewer):
+    press(viewer, "Voxels")
+    expect(viewer.locator("#legend span")).to_have_text(palette.CLASS_NAMES[1:])
+    shown = picture(viewer) * 255
+    for label, point, light in [
+        (scube.Label.VEHICLE, (10, -3, 1), 0.82),
+        (scube.Label.ROAD, (7, 0.1, 0.2), 1),
+    ]:
+        x, y = pixel_of(viewer, point)
+        assert (shown[y, x] / light).tolist() == pytest.approx(scube.LABEL_COLORS[label], abs=2)
+
+
+def test_lidar_layer_lights_the_points_of_the_scan_and_nothing_else(viewer, scene):
+    press(viewer, "Bird's-eye")
+    press(viewer, "LiDAR")
+    lit = picture(viewer).amax(-1) > 0.4
+    pixels, depth_m = camera(viewer).project(scene.lidar().sweep("hdl32").points.float())
+    columns, rows = pixels[camera(viewer).contains(pixels, depth_m)].long().T
+    assert lit[rows, columns].float().mean() > 0.95
+    assert torch.cdist(lit.nonzero().flip(1).float(), pixels[::3]).amin(1).quantile(0.99) < 3
+
+
+def test_cameras_are_drawn_where_they_stood_from_a_step_behind(viewer, scene):
+    press(viewer, "Cameras")
+    marked = picture(viewer)
+    press(viewer, "Cameras")
+    drawn = (marked - picture(viewer)).abs().amax(-1) > 0.1
+    assert 0.002 < drawn.float().mean() < 0.1
+    for view in scene.capture.views:
+        x, y = pixel_of(viewer, view.camera.position.tolist())
+        assert drawn[y - 1 : y + 2, x - 1 : x + 2].any()
+
+
+def test_two_clicks_measure_a_distance_and_neither_the_sky_nor_a_drag_counts(viewer):
+    press(viewer, "Measure")
+    viewer.mouse.click(240, 70)
+    expect(viewer.locator("#measurement")).to_contain_text("Nothing is there")
+    viewer.mouse.click(*pixel_of(viewer, (10, -3, 0.8)))
+    drag(viewer, 20, 0)
+    viewer.mouse.click(*pixel_of(viewer, (14, 6, 2)))
+    about, metres, unit = viewer.locator("#measurement").inner_text().split()
+    assert (about, float(metres), unit) == ("About", pytest.approx(9.92, rel=0.05), "m")
+
+
+def test_the_scale_bar_shows_from_above_and_spans_its_length_on_the_ground(viewer):
+    bar = viewer.locator("#scale")
+    expect(bar).to_be_hidden()
+    press(viewer, "Map")
+    length_m = float(bar.inner_text().removesuffix(" m"))
+    (left, _), (right, _) = (pixel_of(viewer, (15.0, y, 0)) for y in (length_m, 0))
+    assert bar.bounding_box()["width"] == pytest.approx(right - left, abs=2)
+
+
+def test_draws_the_whole_scene_from_the_first_part_and_then_sharpens_it(page, address, server, scene):
+    server.flowing.clear()
+    page.goto(address)
+    expect(page.get_by_role("status")).to_be_hidden()
+    early = torch.zeros(HEIGHT, WIDTH, 3)
+    while early.max() == 0:  # Until the first sort returns.
+        early = picture_now(page)
+    server.flowing.set()
+    frame = photo_render(scene, 0)
+    assert psnr(early[frame.alpha > 0.9], frame.image[frame.alpha > 0.9]) > 15
+    assert psnr(picture(page), frame.image) > AGREEMENT_DB
+
+
+def test_a_phone_keeps_to_its_budget_and_still_shows_the_whole_scene(page, address, scene):
+    page.goto(address.replace("scene.splats", "budget.splats"))
+    assert psnr(picture(page), photo_render(scene, 0).image) > 20
+    assert page.evaluate(f"async () => {VIEWER}.scene.splats.count") <= 8000 < len(scene.gaussians)
+
+
+def test_the_full_scene_replaces_its_preview_and_keeps_the_camera(page, address, scene):
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(address.replace("scene.splats", "preview.splats"))
+    press(page, "Bird's-eye")
+    before = state(page)
+    expect(page.get_by_role("button", name="LiDAR")).to_be_hidden()
+    page.goto(address)
+    expect(page.get_by_role("button", name="LiDAR")).to_be_visible()
+    assert state(page) == before
+    assert psnr(picture(page), scene.render(camera(page)).image) > AGREEMENT_DB
+
+
+def test_one_html_file_opens_offline(page, site, scene, tmp_path):
+    file = tmp_path / "viewer.html"
+    file.write_text(viewer_page((site / "scene.splats").read_bytes()), encoding="utf-8")
+    page.context.set_offline(True)
+    page.goto(file.as_uri())
+    assert psnr(picture(page), photo_render(scene, 0).image) > AGREEMENT_DB
+
+
+def test_says_so_when_the_scene_is_cut_off(page, address, site):
+    (site / "cut.splats").write_bytes((site / "scene.splats").read_bytes()[:-100])
+    page.goto(address.replace("scene.splats", "cut.splats"))
+    expect(page.get_by_role("status")).to_contain_text("cut off")
 
 
 def test_snapshot_saves_the_picture_without_the_buttons(viewer):

@@ -2,7 +2,6 @@
 // Most splats are a few pixels wide, so vertices cost more than the corners that a quad would save.
 
 // The constants of scube/render/conventions.py.
-const float NEAR_PLANE_M = 0.2;
 const float NEAR_PLANE_SIGMAS = 2.0;
 const float DILATION_PX2 = 0.3;
 const float VIEW_MARGIN = 0.15;
@@ -10,15 +9,16 @@ const float VIEW_MARGIN = 0.15;
 const uint MIDGROUND_FLAG = 0x80u;
 const uint IMAGINED_FLAG = 0x40u;
 const float IMAGINED_TINT = 0.6;
+const float BEHIND_LIDAR = 0.22; // The scene stays faintly in view, to tell what the points lie on.
 const int DEPTH_STOPS = 5;
 const vec2 AROUND_UNIT_CIRCLE[3] = vec2[](vec2(0.0, 2.0), vec2(-1.7320508, -1.0), vec2(1.7320508, -1.0));
 
-uniform vec3 cameraPosition;
 uniform usampler2D order;
 uniform sampler2D means;
-uniform usampler2D colors;    // Red, green, blue and opacity.
+uniform usampler2D colors;    // The square roots of red, green and blue, then opacity.
 uniform usampler2D scales;    // Three logarithms, then the label with its two flags.
 uniform usampler2D rotations;
+uniform float growth;
 uniform vec2 colorRange;
 uniform vec2 logScaleRange;
 uniform vec3 imaginedColor;
@@ -27,15 +27,6 @@ uniform vec3 depthColors[DEPTH_STOPS];
 
 flat out vec4 colorAndOpacity;
 out vec2 offsetInSigmas;
-
-ivec2 texelOf(int index) {
-  int width = textureSize(order, 0).x;
-  return ivec2(index % width, index / width);
-}
-
-vec3 dequantize(uvec3 bytes, vec2 range) {
-  return range.x + (range.y - range.x) * vec3(bytes) / 255.0;
-}
 
 // The top two bits name the largest part of wxyz, and the three that follow it are given as ratios to it.
 mat3 rotationOf(uint word) {
@@ -72,7 +63,7 @@ void main() {
   vec3 mean = (texelFetch(means, splat, 0).xyz - cameraPosition) * cameraToScene;
   uvec4 color = texelFetch(colors, splat, 0);
   uvec4 scaleAndKind = texelFetch(scales, splat, 0);
-  vec3 scale = exp(dequantize(scaleAndKind.xyz, logScaleRange));
+  vec3 scale = growth * exp(mix(logScaleRange.xxx, logScaleRange.yyy, vec3(scaleAndKind.xyz) / 255.0));
   uint kind = scaleAndKind.w;
   float opacity = float(color.a) / 255.0 * (kind >= MIDGROUND_FLAG ? 1.0 - fade : 1.0);
   float nearPlane = max(NEAR_PLANE_M, NEAR_PLANE_SIGMAS * max(scale.x, max(scale.y, scale.z)));
@@ -87,7 +78,10 @@ void main() {
   vec2 pixel = center + focal * mean.xy / mean.z + ellipse * offsetInSigmas;
   gl_Position = vec4((2.0 * pixel / canvasSize - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
 
-  colorAndOpacity = vec4(dequantize(color.rgb, colorRange), opacity);
+  vec3 roots = vec3(color.rgb) / 255.0;
+  colorAndOpacity = vec4(exposure * mix(colorRange.xxx, colorRange.yyy, roots * roots), opacity);
+  if (layer == LIDAR_LAYER) colorAndOpacity.rgb = BEHIND_LIDAR * min(colorAndOpacity.rgb, 1.0);
+  if (layer == DISTANCE_LAYER) colorAndOpacity.rgb = vec3(mean.z, 1.0, 0.0);
   if (layer == CLASS_LAYER) colorAndOpacity.rgb = classColors[kind % IMAGINED_FLAG];
   if (layer == DEPTH_LAYER) colorAndOpacity.rgb = depthColor(mean.z);
   if (layer == IMAGINED_LAYER && (kind & IMAGINED_FLAG) != 0u) {

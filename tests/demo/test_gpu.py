@@ -1,0 +1,51 @@
+"""The path that ZeroGPU takes, with its pickling but without its GPU."""
+
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import scube
+from demo import gpu
+from tests.scenes import make_scene
+
+PREVIEW = scube.Scene(**vars(make_scene()))
+FULL = replace(PREVIEW, provenance=replace(PREVIEW.provenance, quality="standard"))
+
+
+@pytest.fixture(autouse=True)
+def zero_gpu(monkeypatch):
+    lent = gpu._on_lent_gpu
+
+    def across_processes(*arguments, **keywords):
+        arguments, keywords = pickle.loads(pickle.dumps((arguments, keywords)))
+        return (pickle.loads(pickle.dumps(message)) for message in lent(*arguments, **keywords))
+
+    monkeypatch.setattr(gpu, "ON_ZERO_GPU", True)
+    monkeypatch.setattr(gpu, "_on_lent_gpu", across_processes)
+
+
+def test_stages_and_the_preview_come_out_of_the_lent_call_in_order(monkeypatch):
+    def reconstruct(files, progress, preview, quality):
+        progress("perception")
+        preview(PREVIEW)
+        progress("geometry")
+        return FULL
+
+    monkeypatch.setattr(scube, "reconstruct", reconstruct)
+    heard = []
+    scene = gpu.reconstruct(
+        [], heard.append, lambda early: heard.append(len(early.voxels)), quality="standard"
+    )
+    assert heard == ["perception", len(PREVIEW.voxels), "geometry"] and scene.provenance == FULL.provenance
+
+
+def test_a_fault_keeps_its_sentence():
+    with pytest.raises(scube.ScubeError, match=r"gone\.jpg does not exist"):
+        gpu.reconstruct([Path("gone.jpg")], print, None, quality="standard")
+
+
+def test_a_visitor_gets_several_scenes_from_two_minutes_and_no_job_asks_for_more_than_one():
+    assert gpu.requested_seconds([Path("a.jpg")] * 3, {}, True) <= 20
+    assert gpu.requested_seconds([Path("a.zip")] * 100, {}, True) <= 60
