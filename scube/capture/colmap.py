@@ -40,7 +40,8 @@ def read_model(cameras: Path) -> list[Frame]:
         raise ScubeError(
             f"The COLMAP model must hold 1 to {MAX_FRAMES:,} photos, not {model.num_reg_images()}."
         )
-    return [_frame(model.images[number]) for number in sorted(model.reg_image_ids())]
+    images = (model.images[number] for number in sorted(model.reg_image_ids()))
+    return [_frame(image, model.cameras[image.camera_id]) for image in images]
 
 
 def photo_folder(cameras: Path) -> Path:
@@ -49,8 +50,8 @@ def photo_folder(cameras: Path) -> Path:
     return next((folder / "images" for folder in nearby if (folder / "images").is_dir()), cameras.parent)
 
 
-def _frame(image: "pycolmap.Image") -> Frame:
-    camera, pose = image.camera, IDENTITY.clone()
+def _frame(image: "pycolmap.Image", camera: "pycolmap.Camera") -> Frame:
+    pose = IDENTITY.clone()
     pose[:3] = torch.from_numpy(image.cam_from_world().inverse().matrix())
     keys = (_LENS_KEYS.get(key, key) for key in camera.params_info.split(", "))
     model = "OPENCV_FISHEYE" if camera.model.name in _FISHEYES else camera.model.name

@@ -17,7 +17,8 @@ Sources = tuple[list[Frame], dict[str, Path], list[str]]  # Frames, their files 
 
 def loose_sources(given: Sequence[tuple[str, Path]], options: CaptureOptions, scratch: Path) -> Sources:
     """Frames are numbered where two share a name. Those cut from a file are saved under `scratch`."""
-    frames, notes, faults = [], [], []
+    frames, faults = [], []
+    notes: list[str] = []
     files: dict[str, Path] = {}
     for name, file in given:
         try:

@@ -46,7 +46,7 @@ def extract_keyframes(video: Path, name: str, max_side: int, folder: Path) -> tu
         raise ScubeError(f"{name} is damaged, or not an MP4, MOV, AVI, MKV or WebM video.") from error
     if not chosen:
         raise ScubeError(f"{name} has no frames; copy it again.")
-    files = {}
+    files: dict[Frame, Path] = {}
     for still in chosen:
         frame = Frame(f"{Path(name).with_suffix('').as_posix()}_{still.time_s:06.2f}s.png", rig_camera=name)
         files[frame] = folder / f"{len(files)}.png"

@@ -26,6 +26,7 @@ from scube.perception.pixels import to_pixels
 from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
 from scube.perception.standing import local_ground, scaled_to_ground, stand_on_ground
+from scube.perception.street import NO_STREET, shows_street, without_paving
 
 # A standard deviation either side, and the depth with the least relative error: a little before the median.
 QUANTILES = (0.16, 0.42, 0.84)
@@ -72,6 +73,9 @@ class Perceiver:
             for view, cells in zip(capture.views, readings, strict=True)
         ]
         readings = reconcile_depths(readings)
+        if not shows_street(glances):
+            readings = [without_paving(cells) for cells in readings]
+            capture = replace(capture, assumptions=(*capture.assumptions, NO_STREET))
         return capture, tuple(
             self.finish(view, readings[index], owned_cells(readings, index))
             for index, view in enumerate(capture.views)

@@ -21,7 +21,7 @@ from scube.perception.placing.keypoints import Keypoints, Matches
 from scube.perception.placing.solver import Term, Unknowns, minimize, total_cost
 
 KEYPOINT_NOISE_PX = 0.7
-MATCH_TOLERANCE = 1.5
+MATCH_TOLERANCE = 1.5  # In standard deviations. Traffic moves, and some matches are wrong.
 MATCHES_PER_LINK = 64
 WORTH_OF_A_LINK = 24  # In independent matches. The errors of neighbours in a photo go together.
 
@@ -36,6 +36,7 @@ ON_THE_SPOT_M = (0.35, 0.35, 0.05)  # Between linked photos: the reach of an arm
 ARM_M = 0.5  # A camera that is turned, by hand or on a rig, stands this far in front of the pivot.
 ON_THE_MOVE_M = (50, 50, 2)
 SURPRISE = 3.0  # From so many standard deviations on, such knowledge gives way.
+
 WIDE_TURN_DEG = 25.0
 LEAST_TURN_DEG = 12.0  # Going straight, a longer lens looks just like a longer street.
 
@@ -86,7 +87,7 @@ def adjust(
     slack: Sequence[float],
     cropped: bool = True,
 ) -> Unknowns:
-    """Refine the linked cameras, once for each factor by which matches may at first be farther off."""
+    """Refine the linked cameras, in one pass for each factor by which the matches' tolerance is widened."""
     linked = np.unique([link.photos for link in links])
     free = np.zeros((len(photos), UNKNOWNS), dtype=bool)
     free[linked] = True

@@ -55,8 +55,8 @@ def _chain(photos: Sequence[Photo], tree: Sequence[Link]) -> Unknowns:
     reached = {tree[0].photos[0]}
     cameras[tree[0].photos[0]] = tree[0].cameras[0]
     for link in tree:
-        order = slice(None, None, 1 if link.photos[0] in reached else -1)
-        (known, new), pair = link.photos[order], link.cameras[order]
+        side = int(link.photos[1] in reached)
+        known, new, pair = link.photos[side], link.photos[1 - side], link.cameras[[side, 1 - side]]
         turn, step = _relative(pair)
         rotation = rotations(cameras[known])
         cameras[new] = with_pose(pair[1], rotation @ turn, cameras[known, POSITION] + rotation @ step)

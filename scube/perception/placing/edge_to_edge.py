@@ -12,9 +12,8 @@ MOST_IN_A_RING = 8  # Closing a ring of more would take a lens under 45 degrees,
 REAR_CORNER_DEG = 120  # Where back_left looks in an even ring of six.
 ROUNDING = 1 + 1e-9  # Lets six photos of exactly 60 degrees fill the circle.
 
-Ring = tuple[
-    dict[View, float], float
-]  # The yaw of the photos that have a place, and how far they are squeezed.
+# The yaw of each photo that has a place, and the factor by which their widths were squeezed to fit.
+Ring = tuple[dict[View, float], float]
 
 
 def set_edge_to_edge(views: Sequence[View]) -> tuple[list[View], list[str]]:

@@ -28,11 +28,12 @@ LEAST_MATCHES_MOVED = 40  # Photos that do not overlap agree on some move in up 
 ROUNDS = 2
 MOST_MISS = 4.0  # In standard deviations.
 ROUGH_MISS = 8.5  # Before a pair is adjusted.
-TURN_TRIALS = 600
+TURN_TRIALS, TURN_MATCHES = 600, 200
 ZOOMS_TRIED = 0.3  # The spread of the log focal lengths that are tried where they are unknown.
 MOST_LEAN_DEG = 25.0
 DOUBT = 0.5  # Of a move beside a wide turn: 6 m must explain twice the matches.
 MOVES_M, SWAYS_M = np.geomspace(0.2, 40, 14), np.array([0.1, 0.3, 0.6])  # The distances that are tried.
+ESSENTIAL_CONFIDENCE, ESSENTIAL_TRIALS = 0.999, 500
 EPIPOLAR_NOISE = 3.0  # In standard deviations.
 
 
@@ -53,10 +54,8 @@ def find_link(photos: Sequence[Photo], first: int, second: int) -> Link | None:
     return replace(max(links, key=_credit), photos=(first, second)) if links else None
 
 
-def explained(
-    pairs: np.ndarray, sights: np.ndarray, most: float = MOST_MISS
-) -> Bool[np.ndarray, "... match"]:
-    return np.square(misses(pairs, sights)).sum(-1) < most**2
+def _explained(pair: Pair, sights: PairSights, most: float) -> Bool[np.ndarray, " match"]:
+    return np.square(misses(pair, sights)).sum(-1) < most**2
 
 
 def _credit(link: Link) -> float:
@@ -68,11 +67,11 @@ def _refined(pair: Sequence[Photo], guess: Link, sights: PairSights) -> Link | N
     """The guess, adjusted to the matches that it explains, if they are enough and it is plausible."""
     cameras = guess.cameras
     for _ in range(ROUNDS):
-        link = replace(guess, matches=guess.matches[explained(cameras, sights, ROUGH_MISS)], cameras=cameras)
+        link = replace(guess, matches=guess.matches[_explained(cameras, sights, ROUGH_MISS)], cameras=cameras)
         if not _convincing(link):
             return None
-        cameras = adjust(pair, [link], cameras, [2])
-    link = replace(guess, matches=guess.matches[explained(cameras, sights)], cameras=cameras)
+        cameras = adjust(pair, [link], cameras, [ROUGH_MISS / MOST_MISS])
+    link = replace(guess, matches=guess.matches[_explained(cameras, sights, MOST_MISS)], cameras=cameras)
     upright = np.abs(rotations(cameras)[:, 2, 0]).max() < np.sin(np.radians(MOST_LEAN_DEG))
     return link if upright and _convincing(link) else None
 
@@ -84,28 +83,24 @@ def _convincing(link: Link) -> bool:
 def _turn(pair: Sequence[Photo], sights: PairSights) -> Pair:
     """The best of many turns, each through two matches, with focal lengths drawn at random."""
     random = np.random.default_rng(0)
-    cameras = np.zeros((TURN_TRIALS, 2, UNKNOWNS))
     zooms = random.normal(0, ZOOMS_TRIED, (TURN_TRIALS, 2))
     if pair[0].shares_lens(pair[1]):
-        zooms[::2] = zooms[::2, :1] / 2
+        zooms[::2] = zooms[::2, :1] / 2  # Half of the trials take one lens for both, and a likely one.
+    cameras = np.zeros((TURN_TRIALS, 2, UNKNOWNS))
     cameras[..., LOG_ZOOM] = zooms * [photo.focal_guessed for photo in pair]
+    rays = _unit(local_points(cameras, sights[:, :TURN_MATCHES]))
+
     # The surest matches come first, and are drawn the most.
-    drawn = (random.random((TURN_TRIALS, 2)) ** 3 * sights.shape[1]).astype(int)
-    rays = _unit(local_points(cameras, sights[:, drawn].swapaxes(0, 1)))
-    middle, across = _unit(rays.sum(2)), _unit(rays[:, :, 0] - rays[:, :, 1])
+    drawn = (random.random((2, TURN_TRIALS)) ** 3 * (rays.shape[2] - 1)).astype(int)
+    drawn[1] += drawn[1] >= drawn[0]
+    one, other = rays[np.arange(TURN_TRIALS), :, drawn]
+    middle, across = _unit(one + other), _unit(one - other)
     axes = np.stack([middle, across, np.cross(middle, across)], -1)
     turns = axes[:, 0] @ axes[:, 1].swapaxes(1, 2)  # From the second camera to the first.
 
-    rays = _unit(local_points(cameras, sights))
-    cosines = (rays[:, 0] * (rays[:, 1] @ turns.swapaxes(1, 2))).sum(-1)
-    votes = (
-        (1 - 2 * (1 - cosines) / (ROUGH_MISS * sights[0, :, 3] / np.exp(cameras[:, :1, LOG_ZOOM])) ** 2)
-        .clip(0)
-        .sum(1)
-    )
-    best = votes.argmax()
-    if votes[best] == 0:
-        return cameras[best]
+    misses_rad = np.linalg.norm(rays[:, 0] - rays[:, 1] @ turns.swapaxes(1, 2), axis=-1)
+    most_rad = ROUGH_MISS * sights[0, 0, 3] / np.exp(cameras[:, :1, LOG_ZOOM])
+    best = (1 - (misses_rad / most_rad) ** 2).clip(0).sum(1).argmax()
     return with_pose(cameras[best], LEVEL @ np.stack([np.eye(3), turns[best]]), np.zeros(3))
 
 
@@ -113,7 +108,9 @@ def _motion(sights: PairSights) -> tuple[Float[np.ndarray, "3 3"], PairSights] |
     """The essential matrix, and the matches that it explains."""
     first, second = sights[..., :2].copy()
     threshold = EPIPOLAR_NOISE * sights[0, 0, 3]
-    essential, agree = cv2.findEssentialMat(first, second, np.eye(3), cv2.USAC_DEFAULT, 0.999, threshold, 500)
+    essential, agree = cv2.findEssentialMat(
+        first, second, np.eye(3), cv2.USAC_DEFAULT, ESSENTIAL_CONFIDENCE, threshold, ESSENTIAL_TRIALS
+    )
     return None if essential is None else (essential[:3], sights[:, agree[:, 0] > 0])
 
 
@@ -132,4 +129,4 @@ def _travelled(essential: np.ndarray, sights: PairSights, distances_m: np.ndarra
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

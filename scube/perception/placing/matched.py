@@ -34,21 +34,23 @@ def place_by_matches(glances: Sequence[Glance]) -> tuple[list[View], list[str]] 
     placed = _linked_group(glances) if len(glances) > 1 else {}
     if not placed:
         return None
-    placed = _to_scale(placed, glances)
+    placed, by_road = _to_scale(placed, glances)
     views = [glance.view for glance in glances]
     at_one_spot = _span_m(list(placed.values())) < ONE_SPOT_M
-    beside = _by_name(views, placed) if at_one_spot else {}
+    beside = _by_name(views, placed)
     everyone = placed | beside
     kept = _in_scene_frame([everyone[view] for view in views if view in everyone], views[0].camera.position)
 
     if at_one_spot:
         where = f"at one spot: {bearings({view.name: _yaw_deg(view.camera) for view in kept})}"
     else:
-        where = f"up to {_span_m(kept):.0f} m apart"
+        where = f"about {_span_m(kept):.0f} m from end to end"
     notes = [f"With no poses, {len(placed)} photos were placed by what they share, {where}."]
+    if not (at_one_spot or by_road):
+        notes.append("Distances between photos rest on predicted depth alone, and may be off by half.")
     if beside:
         names = listing(view.name for view in beside)
-        notes.append(f"No overlap was found for {names}, so that was set edge to edge, by name.")
+        notes.append(f"Set edge to edge with them by name, since no overlap with them was found: {names}.")
     strays = (view.name for view in views if view not in everyone)
     return kept, notes + left_out(strays, "too little is shared with the other photos") + _lenses(placed)
 
@@ -70,15 +72,18 @@ def _linked_group(glances: Sequence[Glance]) -> Placed:
     return placed
 
 
-def _to_scale(placed: Placed, glances: Sequence[Glance]) -> Placed:
-    """At the scale at which the cameras stand as high over the ground as the capture has them."""
+def _to_scale(placed: Placed, glances: Sequence[Glance]) -> tuple[Placed, bool]:
+    """Scaled to the cameras' height in the capture, and whether the road's motion confirmed that scale."""
     height_m = float(glances[0].view.camera.position[2])
     group = [glance for glance in glances if glance.view in placed]
     seen_m = seen_height_m([glance.sighting for glance in group]) or height_m
     by_road = stride_factor([(placed[glance.view], glance.cells) for glance in group], seen_m)
     change = torch.eye(4, dtype=torch.float64)
     change[:3] *= height_m / seen_m * (by_road or 1)
-    return {view: replace(stood, camera=repositioned(stood.camera, change)) for view, stood in placed.items()}
+    scaled = {
+        view: replace(stood, camera=repositioned(stood.camera, change)) for view, stood in placed.items()
+    }
+    return scaled, by_road is not None
 
 
 def _by_name(views: Sequence[View], placed: Placed) -> Placed:
