@@ -12,6 +12,7 @@ EXAMPLES_FOLDER = Path(__file__).resolve().parents[1] / "examples"
 QUALITY_HELP = {  # The choices are the library's. One that is not described here is still offered.
     "preview": "Preview builds only what the photos show.",
     "standard": "Standard also imagines the rest of the street.",
+    "best": "Best then fits the scene to the photos, which takes much longer.",
 }
 
 Updates = dict[Any, Any]  # New values or properties, by component.

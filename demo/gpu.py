@@ -52,6 +52,8 @@ def reconstruct(
 
 
 def requested_seconds(files: list[Path], options: dict[str, Any], with_preview: bool) -> int:
+    if options["quality"] == "best":
+        return MOST_SECONDS
     photos = sum(PHOTOS_IN_A_BUNDLE if file.suffix.lower() in BUNDLE_SUFFIXES else 1 for file in files)
     return min(LEAST_SECONDS + SECONDS_PER_PHOTO * photos, MOST_SECONDS)
 

@@ -9,6 +9,8 @@ from demo import job, markup, pictures
 from demo.events import DetailsReady, Event, FilesReady, Progress, SceneReady
 from demo.form import Updates
 
+ADD_VIDEO, ADDING_VIDEO = "Render this video", "Rendering the video…"
+
 
 class Results:
     """Make it inside `gr.Blocks`, with the places for the viewer and for all that follows it."""
@@ -39,7 +41,7 @@ class Results:
                 self.flight = gr.Radio(
                     flights, value=job.FIRST_VIDEO, label="Flight", container=False, elem_id="flights"
                 )
-                self.add_video = gr.Button("Render this video", elem_id="add-video")
+                self.add_video = gr.Button(ADD_VIDEO, elem_id="add-video")
                 self._video = gr.Video(
                     show_label=False, interactive=False, autoplay=True, loop=True, buttons=[], elem_id="video"
                 )
@@ -81,11 +83,14 @@ class Results:
     def set_busy(self, busy: bool, status: str) -> Updates:
         """While a job runs, it can be cancelled, and no other can be started."""
         controls = {control: gr.update(interactive=not busy) for control in self.controls}
+        controls[self.add_video]["value"] = ADD_VIDEO
         return controls | {self.status: status, self.cancel: gr.update(visible=busy)}
 
     def show(self, event: Event, flight: str) -> Updates:
         """Only what the event changes, so that nothing is reloaded under the visitor."""
         match event:
+            case Progress(current="video"):
+                return {self.status: markup.steps(event), self.add_video: ADDING_VIDEO}
             case Progress():
                 return {self.status: markup.steps(event)}
             case SceneReady(viewer_file):

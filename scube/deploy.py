@@ -1,6 +1,6 @@
 """Uploads the web app of a checkout to a Hugging Face Space.
 
-Only files that git tracks and that the app needs ever leave the machine, and a Space that exists is changed only
+Only files that git tracks and that the app needs ever leave the machine. A Space that exists is changed only
 when that was asked for and it holds SCube.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import httpx, validate_repo_id
 
@@ -78,7 +78,7 @@ def deploy(
                 space_hardware=SpaceHardware(hardware or SpaceHardware.ZERO_A10G),
             )
         additions = [CommitOperationAdd(name, content) for name, content in upload.files.items()]
-        operations = [*map(CommitOperationDelete, stale), *additions]
+        operations: list[CommitOperation] = [*map(CommitOperationDelete, stale), *additions]
         hub.create_commit(space, operations, repo_type="space", commit_message="Deploy SCube")
     except HfHubHTTPError as error:
         raise ScubeError(_refusal(space, error)) from error

@@ -7,12 +7,14 @@ import sys
 import imageio_ffmpeg
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 from typer.testing import CliRunner
 
 import scube
 from scube.cli import app
 from scube.export.folder import RESULT_FILES
+from scube.render import paths
 from tests.streets import write_clip
 
 
@@ -56,6 +58,17 @@ def test_render_draws_the_photos_again_from_their_cameras(result, clip, tmp_path
     assert (
         depth.dtype == np.float32 and np.isinf(depth).any() and depth[-1, 200] == pytest.approx(4.2, rel=0.15)
     )
+
+
+def test_a_saved_scene_gives_class_maps_a_mesh_and_another_video(result, tmp_path, monkeypatch):
+    run("render", result, "--cameras", result / "cameras.json", "-o", tmp_path, "--classes")
+    labels = np.asarray(Image.open(tmp_path / "front_0.classes.png"))
+    assert np.array_equal(labels == scube.Label.SKY, np.isinf(np.load(tmp_path / "front_0.depth.npy")))
+    run("mesh", result, "-o", tmp_path / "voxels.glb")
+    assert "road" in trimesh.load(tmp_path / "voxels.glb").geometry
+    monkeypatch.setattr(paths, "FRAMES", 3)
+    run("video", result, "--flight", "drive", "-o", tmp_path / "drive.mp4")
+    assert imageio_ffmpeg.count_frames_and_secs(str(tmp_path / "drive.mp4"))[0] == 3
 
 
 def test_render_refuses_to_replace_the_photos(result, clip):

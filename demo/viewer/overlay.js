@@ -11,14 +11,16 @@ const PYRAMID_PER_DISTANCE = 0.06;
 const MOST_NUMBERED_CAMERAS = 12; // More numbers would hide each other.
 const DOT_RADIUS_PX = 4;
 
-export function drawOverlay(context, pixelRatio, { scene, settings, size, controls: { camera } }) {
-  context.resetTransform();
+export function drawOverlay(overlay, pixelRatio, { canvas, scene, settings, size, controls: { camera } }) {
+  const { cameras, measured } = settings;
+  overlay.hidden = !cameras && measured.length === 0;
+  if (overlay.hidden) return;
+  Object.assign(overlay, { width: canvas.width, height: canvas.height }); // This clears it too.
+  // Drawn in software, because Chromium can lose the clearing of an accelerated canvas.
+  const context = overlay.getContext("2d", { willReadFrequently: true });
   context.scale(pixelRatio, pixelRatio);
-  context.clearRect(0, 0, ...size);
   const pen = new Pen(context, (point) => pixelOf(camera, size, point));
-  if (settings.cameras) drawCameras(pen, scene.photos, camera);
-
-  const { measured } = settings;
+  if (cameras) drawCameras(pen, scene.photos, camera);
   measured.forEach((point) => pen.dot(point, MEASURE_COLOR));
   if (measured.length === 2) {
     pen.line(...measured, MEASURE_COLOR);

@@ -82,7 +82,9 @@ export class Viewer extends EventTarget {
     this.#draw(); // The browser clears the drawing buffer once it has been shown.
     const { width, height } = this.canvas;
     const picture = Object.assign(document.createElement("canvas"), { width, height });
-    for (const layer of [this.canvas, this.#overlay]) picture.getContext("2d").drawImage(layer, 0, 0);
+    for (const layer of [this.canvas, this.#overlay]) {
+      if (!layer.hidden) picture.getContext("2d").drawImage(layer, 0, 0);
+    }
     return picture.toDataURL("image/png");
   }
 
@@ -121,10 +123,9 @@ export class Viewer extends EventTarget {
   #draw() {
     const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
     const [width, height] = this.size.map((side) => Math.ceil(side * ratio) || 1);
-    for (const canvas of [this.canvas, this.#overlay]) {
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    }
+    const { canvas } = this;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     this.#renderer.draw(this.controls.camera, this.settings.layer, ratio);
-    drawOverlay(this.#overlay.getContext("2d"), ratio, this);
+    drawOverlay(this.#overlay, ratio, this);
   }
 }

@@ -21,7 +21,7 @@ def write_voxel_mesh(voxels: VoxelGrid, path: Path) -> None:
     """Write each class as a closed surface, in its legend colour."""
     if not len(voxels):
         raise ScubeError(f"The scene has no voxels, so {path.name} would be empty.")
-    meshes = {
+    meshes: dict[str, trimesh.Geometry] = {
         label.name.lower(): _mesh(members, label)
         for label in Label
         if len(members := voxels[voxels.labels == label])

@@ -1,7 +1,7 @@
 """Rays against Gaussians as solid ellipsoids, through a tree of bounding boxes.
 
 A Gaussian is solid where it alone is at least `SOLID_ALPHA` opaque. A ray that enters such an ellipsoid stops
-where the Gaussian is densest along it, which is on the surface that the Gaussian stands for and not on its skin.
+where the Gaussian is densest along it, which is on the surface that it stands for and not on its skin.
 """
 
 import math

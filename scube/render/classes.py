@@ -15,7 +15,7 @@ from scube.render.view import BACKDROP_SRGB, SceneRenderer
 
 
 class ClassRenderer:
-    """Draws the classes three at a time as red, green and blue, so that they follow a picture's every rule."""
+    """Draws the classes three at a time as red, green and blue, so that they follow a picture's rules."""
 
     def __init__(self, scene: SceneData, device: torch.device | str = "cpu") -> None:
         surfaces = F.one_hot(scene.gaussians.labels.long(), len(Label))[:, Label.SKY + 1 :].float()

@@ -215,8 +215,8 @@ def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, pho
 
 @pytest.mark.browser
 def test_cancel_stops_a_video_midway_and_keeps_the_scene(app, photos, calls, monkeypatch, job_folders):
-    monkeypatch.setattr(paths, "FRAMES", 2000)
-    monkeypatch.setattr(job, "PROGRESS_STEP", 0.002)
+    monkeypatch.setattr(paths, "FRAMES", 1000)
+    monkeypatch.setattr(job, "PROGRESS_STEP", 0.005)
     build(app, photos)
     expect(app.locator("#status [aria-current]")).to_have_text("Rendering video")
     app.get_by_role("button", name="Cancel").click()

@@ -47,5 +47,5 @@ def test_a_fault_keeps_its_sentence():
 
 
 def test_a_visitor_gets_several_scenes_from_two_minutes_and_no_job_asks_for_more_than_one():
-    assert gpu.requested_seconds([Path("a.jpg")] * 3, {}, True) <= 20
-    assert gpu.requested_seconds([Path("a.zip")] * 100, {}, True) <= 60
+    assert gpu.requested_seconds([Path("a.jpg")] * 3, {"quality": "standard"}, True) <= 20
+    assert gpu.requested_seconds([Path("a.zip")] * 100, {"quality": "standard"}, True) <= 60
