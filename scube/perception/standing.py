@@ -104,6 +104,10 @@ def repositioned(camera: Camera, change: Float64[Tensor, "4 4"]) -> Camera:
     return replace(camera, camera_to_scene=pose)
 
 
+def heading_deg(camera: Camera) -> float:
+    return math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
+
+
 def seen_height_m(sightings: Sequence[Sighting | None]) -> float | None:
     """How high the cameras are by predicted depth, or None if no photo shows the ground."""
     seen = [sighting for sighting in sightings if sighting]
@@ -136,7 +140,6 @@ def _tilted(camera: Camera, sighting: Sighting | None) -> tuple[Camera, str]:
     right, down, forward = sighting.plane.tolist()
     pitch_deg = -math.degrees(math.atan2(forward, math.hypot(right, down)))
     roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
-    yaw_deg = math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
     x, y, z = camera.position.tolist()
     looks = (
         f"looks {abs(pitch_deg):.0f}° {'up' if pitch_deg > 0 else 'down'}" if round(pitch_deg) else "is level"
@@ -144,5 +147,5 @@ def _tilted(camera: Camera, sighting: Sighting | None) -> tuple[Camera, str]:
     leans = (
         f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}" if round(roll_deg) else ""
     )
-    pose = pose_from_angles((x, y, z), yaw_deg, pitch_deg, roll_deg)
+    pose = pose_from_angles((x, y, z), heading_deg(camera), pitch_deg, roll_deg)
     return replace(camera, camera_to_scene=pose), f"{looks}{leans}, judged from the ground in it"

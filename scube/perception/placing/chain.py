@@ -33,6 +33,7 @@ def solve(photos: Sequence[Photo], links: Sequence[Link]) -> dict[int, Cameras]:
         evidence = cost(photos, agreeing, centred) - cost(photos, agreeing, cameras)
         if shift < LEAST_CROP or evidence < CROP_EVIDENCE:
             cameras = centred
+    cameras[:, POSITION] -= cameras[group[0], POSITION].copy()  # Nothing held the group as a whole in place.
     return {photo: cameras[photo] for photo in group}
 
 

@@ -9,7 +9,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.core.camera import Camera, pose_from_angles
+from scube.core.camera import pose_from_angles
 from scube.core.capture import View
 from scube.core.directions import by_direction
 from scube.core.wording import bearings, left_out, listing
@@ -21,7 +21,7 @@ from scube.perception.placing.glance import Glance
 from scube.perception.placing.keypoints import likely_pairs
 from scube.perception.placing.links import ONE_SPOT_M, find_link
 from scube.perception.placing.stride import stride_factor
-from scube.perception.standing import repositioned, seen_height_m
+from scube.perception.standing import heading_deg, repositioned, seen_height_m
 
 NEIGHBOURS = 6  # Each photo is matched with so many others, so time is about linear in their number.
 LEAST_AGREEMENT = 0.25  # Headings whose mean is shorter than this point all round.
@@ -42,7 +42,7 @@ def place_by_matches(glances: Sequence[Glance]) -> tuple[list[View], list[str]] 
     kept = _in_scene_frame([everyone[view] for view in views if view in everyone], views[0].camera.position)
 
     if at_one_spot:
-        where = f"at one spot: {bearings({view.name: _yaw_deg(view.camera) for view in kept})}"
+        where = f"at one spot: {bearings({view.name: heading_deg(view.camera) for view in kept})}"
     else:
         where = f"about {_span_m(kept):.0f} m from end to end"
     notes = [f"With no poses, {len(placed)} photos were placed by what they share, {where}."]
@@ -101,7 +101,7 @@ def _by_name(views: Sequence[View], placed: Placed) -> Placed:
             nearest = min(turns_deg, key=lambda other: abs(turns_deg[other]))
             neighbour = placed[nearest].camera
             pose = pose_from_angles(
-                tuple(neighbour.position.tolist()), _yaw_deg(neighbour) + turns_deg[nearest]
+                tuple(neighbour.position.tolist()), heading_deg(neighbour) + turns_deg[nearest]
             )
             beside[view] = replace(stood, camera=replace(stood.camera, camera_to_scene=pose))
     return beside
@@ -118,7 +118,7 @@ def _in_scene_frame(views: Sequence[View], origin: Float[Tensor, "3"]) -> list[V
     headings = torch.stack([view.camera.forward[:2] for view in views])
     mean = headings.mean(0)
     ahead = views[int((headings @ mean).argmax()) if mean.norm() > LEAST_AGREEMENT else 0]
-    turn = pose_from_angles((0, 0, 0)) @ pose_from_angles((0, 0, 0), _yaw_deg(ahead.camera)).T
+    turn = pose_from_angles((0, 0, 0)) @ pose_from_angles((0, 0, 0), heading_deg(ahead.camera)).T
     turn[:3, 3] = origin - turn[:3, :3] @ views[0].camera.position
     return [
         replace(view, camera=replace(view.camera, camera_to_scene=turn @ view.camera.camera_to_scene))
@@ -144,10 +144,6 @@ def _lenses(placed: Placed) -> list[str]:
 
 def _span_m(views: Sequence[View]) -> float:
     return float(torch.pdist(torch.stack([view.camera.position for view in views])).max())
-
-
-def _yaw_deg(camera: Camera) -> float:
-    return math.degrees(math.atan2(camera.forward[1], camera.forward[0]))
 
 
 def _size(view: View) -> tuple[int, int]:
