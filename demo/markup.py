@@ -34,8 +34,8 @@ if you have them. A saved <code>scene.safetensors</code> opens again.</p>
 """
 
 ORDER_HELP = """
-<p class="help"><b>Order.</b> Photos that do not overlap are set side by side. Drag them in the list above
-into their order from left to right. Poses, and names such as <code>front_left</code>, win over it.</p>
+<p class="help"><b>Order.</b> Photos that overlap find their own places. If none do, drag them in the
+list above into their order from left to right. Poses, and names such as <code>front_left</code>, win.</p>
 """
 
 FILES_HELP = """
@@ -49,7 +49,7 @@ STAGE = f"""
   <div class="welcome">
     {Path(__file__).with_name("welcome.html").read_text(encoding="utf-8")}
     <p class="idle"><b>Your scene will appear here.</b> Click an example, or add your own photos.</p>
-    <p class="working"><b>Building your scene.</b> A first look comes in a few seconds.</p>
+    <p class="working"><b>Building your scene.</b> A preview comes first.</p>
   </div>
   <iframe title="3D viewer" allow="fullscreen" hidden></iframe>
   <p class="badge">Preview: only what the photos show</p>

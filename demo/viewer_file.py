@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from jaxtyping import Float, Float32, UInt8, UInt32
 from PIL import Image
 from scipy.spatial import KDTree
@@ -109,7 +110,7 @@ def _splat_parts(scene: scube.Scene, color_range: tuple[float, float]) -> Iterat
     turns = np.arange(len(order)) * GOLDEN_RATIO % 1 * len(order)
     part_of = np.ceil((turns - FIRST_PART_SPLATS).clip(min=0) / PART_SPLATS)
     for part in range(int(part_of.max(initial=0)) + 1):
-        gaussians = scene.gaussians[order[part_of == part]]
+        gaussians = scene.gaussians[torch.from_numpy(order[part_of == part])]
         means_m = gaussians.means_m.numpy().view("<u4") >> DROPPED_MANTISSA_BITS << DROPPED_MANTISSA_BITS
         colors = _quantize(gaussians.colors.numpy(), color_range, bits=8, gamma=2)
         opacities = _quantize(gaussians.opacities.numpy(), (0, 1), bits=8)

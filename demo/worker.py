@@ -24,9 +24,10 @@ _thread = ThreadPoolExecutor(max_workers=1)
 
 def warm_up() -> None:
     """Start loading the models. If that fails, the first job meets the same fault and reports it."""
-    loading = _thread.submit(scube.warm_up)
     if gpu.ON_ZERO_GPU:
-        loading.result()  # It takes charge of the weights as the app is launched.
+        scube.warm_up()  # It feigns a GPU on the main thread alone, and collects the weights at launch.
+    else:
+        _thread.submit(scube.warm_up)
 
 
 async def events_of(job: Job) -> AsyncIterator[Event]:

@@ -40,7 +40,8 @@ class Tracer:
     def __init__(self, gaussians: Gaussians) -> None:
         solid = (gaussians.opacities > SOLID_ALPHA).nonzero()[:, 0]
         # A balanced k-d tree lists its points so that each half, quarter and so on is compact in space.
-        self._indices = solid[KDTree(gaussians.means_m[solid], LEAF_SIZE, compact_nodes=False).indices]
+        tree = KDTree(gaussians.means_m[solid], LEAF_SIZE, compact_nodes=False)
+        self._indices = solid[torch.tensor(tree.indices)]
         gaussians = gaussians[self._indices]
         radii_sigmas = (2 * (gaussians.opacities / SOLID_ALPHA).log()).sqrt()
         radii_m = (gaussians.scales_m * radii_sigmas[:, None]).clamp(min=THINNEST_M).numpy()[:, None]

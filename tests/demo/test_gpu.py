@@ -1,13 +1,14 @@
 """The path that ZeroGPU takes, with its pickling but without its GPU."""
 
 import pickle
+import threading
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import scube
-from demo import gpu
+from demo import gpu, worker
 from tests.scenes import make_scene
 
 PREVIEW = scube.Scene(**vars(make_scene()))
@@ -49,3 +50,10 @@ def test_a_fault_keeps_its_sentence():
 def test_a_visitor_gets_several_scenes_from_two_minutes_and_no_job_asks_for_more_than_one():
     assert gpu.requested_seconds([Path("a.jpg")] * 3, {"quality": "standard"}, True) <= 20
     assert gpu.requested_seconds([Path("a.zip")] * 100, {"quality": "standard"}, True) <= 60
+
+
+def test_the_models_load_before_the_launch_on_the_thread_where_a_gpu_is_feigned(monkeypatch):
+    threads = []
+    monkeypatch.setattr(scube, "warm_up", lambda: threads.append(threading.current_thread()))
+    worker.warm_up()
+    assert threads == [threading.main_thread()]
