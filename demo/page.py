@@ -35,13 +35,7 @@ class Page:
             self._connect(results.add_video.click, self._add_video, [results.files, results.flight]),
             self._connect(results.add_mesh.click, self._add_mesh, [results.files, results.flight]),
         ]
-        results.cancel.click(
-            lambda: self._set_busy(False, markup.note("Cancelled.")),
-            None,
-            self._outputs,
-            cancels=runs,
-            **AT_ONCE,
-        )
+        results.cancel.click(self._stop, None, self._outputs, cancels=runs, **AT_ONCE)
         results.flight.input(results.play, [results.files, results.flight], self._outputs, **AT_ONCE)
         results.correct.click(
             lambda: gr.update(open=True), None, form.settings, js=markup.REVEAL_SETTINGS, **AT_ONCE
@@ -59,16 +53,13 @@ class Page:
         def start() -> Updates:
             return self._set_busy(True, markup.note("Waiting for the server…"))
 
-        def fail() -> Updates:
-            return self._set_busy(False, markup.problem("The job did not run. Try again."))
-
         started = trigger(
             start, None, self._outputs, js=markup.REVEAL_STAGE if new_scene else None, **AT_ONCE
         )
         if new_scene:
             started = started.then(self._results.clear, None, self._outputs, **AT_ONCE)
         run = started.then(work, inputs, self._outputs, concurrency_id=worker.LINE, **PRIVATE)
-        run.failure(fail, None, self._outputs, **AT_ONCE)
+        run.failure(self._stop, None, self._outputs, **AT_ONCE)
         return run
 
     async def _build(self, *fields: Any) -> AsyncIterator[Updates]:
@@ -90,10 +81,11 @@ class Page:
         except scube.ScubeError as error:
             yield self._set_busy(False, markup.problem(str(error)))
         else:
-            yield self._finish()
+            yield self._set_busy(False, markup.note("Done. The video and the downloads are below."))
 
-    def _finish(self) -> Updates:
-        return self._set_busy(False, markup.note("Done. The video and the downloads are below."))
+    def _stop(self) -> Updates:
+        """Gradio counts Cancel as a failure, like a full queue, which it explains itself."""
+        return self._set_busy(False, markup.note("Stopped."))
 
     def _set_busy(self, busy: bool, status: str) -> Updates:
         return self._form.set_busy(busy) | self._results.set_busy(busy, status)

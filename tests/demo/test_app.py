@@ -220,7 +220,7 @@ def test_cancel_stops_a_video_midway_and_keeps_the_scene(app, photos, calls, mon
     build(app, photos)
     expect(app.locator("#status [aria-current]")).to_have_text("Rendering video")
     app.get_by_role("button", name="Cancel").click()
-    expect(app.locator("#status")).to_have_text("Cancelled.")
+    expect(app.locator("#status")).to_have_text("Stopped.")
     eventually(lambda: not job_folders())
     expect_scene(app)
     expect(app.get_by_role("button", name="Render this video")).to_be_enabled()
@@ -260,7 +260,7 @@ def test_cancel_stops_the_job_at_its_next_stage_and_deletes_its_files(app, photo
     assert job_folders()
     with app.expect_response("**/cancel"):
         app.get_by_role("button", name="Cancel").click()
-    expect(app.locator("#status")).to_have_text("Cancelled.")
+    expect(app.locator("#status")).to_have_text("Stopped.")
     may_go_on.set()
     eventually(lambda: not job_folders())
     assert stages_run == [scube.STAGES[0]]
