@@ -7,14 +7,17 @@ from pathlib import Path
 
 import torch
 
+from scube.appearance.painter import Painter
 from scube.core.errors import ScubeError
 from scube.geometry.completion import Completer
 from scube.nn.device import choose_device
 from scube.perception.other_depth import HubDepth
 from scube.perception.perceiver import Perceiver
+from scube.render.rasterize import rasterize
 
 _perceiver = functools.lru_cache(maxsize=2)(Perceiver)
 _completer = functools.lru_cache(maxsize=2)(Completer)
+_painter = functools.lru_cache(maxsize=2)(Painter)
 _hub_depth = functools.lru_cache(maxsize=1)(HubDepth)
 
 
@@ -29,6 +32,10 @@ class Models:
     @property
     def completer(self) -> Completer:
         return _completer(self.device, self.weights)
+
+    @property
+    def painter(self) -> Painter:
+        return _painter(self.device, rasterize, self.weights)
 
 
 def load_models(

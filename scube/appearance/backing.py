@@ -19,7 +19,7 @@ REACH_BLOCKS = 6  # How far behind a thing the background is carried.
 SETBACK = 1.08  # Times the background's depth, so that the backing never covers it.
 BACKGROUND_FROM = 0.8  # Of the farthest depth around: anything nearer is in front, and lends no colour.
 SIGMA_BLOCKS = 0.7
-LOWEST_M = -1.0  # Under the ground, the panorama's ground colour does this job.
+LOWEST_M = -2.6  # From the camera. Under the ground, the panorama's ground colour does this job.
 
 
 def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
@@ -37,7 +37,7 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
     )
     means_m = camera.unproject(behind_m)
     standing = blocks((evidence.owned & (evidence.labels > Label.TERRAIN)).float()) > 0.3
-    kept = standing & (dilate(1 - solid, 1) < 0.1) & (means_m[..., 2] > LOWEST_M)
+    kept = standing & (dilate(1 - solid, 1) < 0.1) & (means_m[..., 2] - camera.position[2] > LOWEST_M)
 
     labels = F.interpolate(evidence.labels[None, None], kept.shape, mode="nearest-exact")[0, 0][kept]
     return Gaussians(

@@ -1,11 +1,10 @@
 """Each photo's exposure and white balance, solved from what neighbouring photos both show."""
 
-from itertools import permutations
-
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from scube.core.camera import neighbours
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
 from scube.nn.images import resize, sample
@@ -27,8 +26,10 @@ def solve_exposures(capture: Capture, evidence: Evidence) -> Float[Tensor, "view
             (camera, small, camera.unproject(1 / resize(1 / maps.depth_m.cpu(), camera.height, camera.width)))
         )
 
+    around = neighbours([view.camera for view in capture.views])
     normal_matrix, right_side = NEUTRAL_BLOCKS * torch.eye(len(blocks)), torch.zeros(len(blocks), 3)
-    for (index, (_, ours, points)), (other, (camera, image, _)) in permutations(enumerate(blocks), 2):
+    for index, other in ((index, other) for index, others in enumerate(around) for other in others):
+        (_, ours, points), (camera, image, _) = blocks[index], blocks[other]
         pixels, depth_m = camera.project(points)
         inside = camera.contains(pixels, depth_m) & (ours[..., 3] > 0.7)
         pairs = torch.stack([ours[inside], sample(image, pixels[inside])])

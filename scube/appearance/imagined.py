@@ -1,4 +1,4 @@
-"""Gaussians for the voxels that no photo shows, coloured from what was seen nearby."""
+"""Where the appearance network starts for imagined voxels: plain Gaussians, coloured like nearby things."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,57 +6,104 @@ from dataclasses import replace
 import torch
 import torch.nn.functional as F
 from jaxtyping import Bool, Float
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label, is_ground
-from scube.core.voxels import VoxelGrid
-from scube.nn.images import blur, dilate, fill
+from scube.core.voxels import COARSE_SPAN, VoxelGrid
+from scube.nn.images import blur, dilate, fill, sample
 from scube.nn.plan import Plan
+from scube.nn.sparse import SparseGrid
 
-OBJECT_SIGMAS = (0.55, 0.55, 0.55)  # In voxels.
+OBJECT_SIGMA = 0.55  # In voxels.
 GROUND_SIGMAS = (0.75, 0.75, 0.1)
 GROUND_SINK_M = 0.12  # Imagined ground lies this far under the seen one, and so never covers it.
+MOST_SINKINGS = 6
 OPACITY = 0.95
 REACH_SIGMAS = 2.0
+SEE_THROUGH = 0.3  # A pixel with more sky than this hides nothing.
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
-SHADING, SHADING_DEPTH_M = 0.3, 2.0
+TUFTS_PER_VOXEL = (2.0, 0.3)  # Coarse and fine.
+MOST_NEIGHBOURS = 23  # Of 27. A voxel with more is deep inside a crown, where nothing shows.
 
 
-def add_imagined(
-    voxels: VoxelGrid, seen: Gaussians, cameras: Sequence[Camera], evidence: Evidence
-) -> tuple[VoxelGrid, Gaussians]:
-    """The voxels with the imagined ones coloured, and the seen Gaussians with theirs added."""
+def place_imagined(voxels: VoxelGrid, seen: Gaussians) -> Gaussians:
     imagined, plan = voxels[~voxels.seen], Plan(voxels.origin_m)
+    if not len(imagined):
+        return seen[:0]
     examples = seen[::SAMPLE_EVERY]
     examples = examples[~examples.midground]
-    if not len(imagined) or not len(examples):
-        return voxels[voxels.seen], seen
-
     means_m, on_ground = imagined.centers_m, is_ground(imagined.labels)
     means_m[on_ground, 2] = _ground_heights_m(means_m[on_ground], examples[is_ground(examples.labels)], plan)
-    sigmas = torch.where(
-        on_ground[:, None], means_m.new_tensor(GROUND_SIGMAS), means_m.new_tensor(OBJECT_SIGMAS)
-    )
+    sigmas = torch.where(on_ground[:, None], means_m.new_tensor(GROUND_SIGMAS), OBJECT_SIGMA)
     gaussians = Gaussians(
         means_m=means_m,
         scales_m=sigmas * imagined.sizes_m[:, None],
         rotations_wxyz=means_m.new_tensor([1, 0, 0, 0]).repeat(len(imagined), 1),
         opacities=torch.full_like(means_m[:, 0], OPACITY),
-        colors=_colors(imagined, examples, plan) * _daylight(means_m, plan),
+        colors=_colors(imagined, examples, plan),
         labels=imagined.labels,
         seen=imagined.seen,
         midground=torch.zeros_like(imagined.seen),
     )
-    covers = [_covers_photo(gaussians, camera, maps) for camera, maps in zip(cameras, evidence, strict=True)]
-    colored = replace(imagined, colors=(gaussians.colors.clamp(0, 1) * 255).round().byte())
-    return (
-        VoxelGrid.concatenate([voxels[voxels.seen], colored]),
-        Gaussians.concatenate([seen, gaussians[on_ground | ~torch.stack(covers).any(0)]]),
+    foliage = imagined.labels == Label.VEGETATION
+    return Gaussians.concatenate([gaussians[~foliage], _tufts(gaussians[foliage], imagined[foliage])])
+
+
+def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
+    """The voxels, of which each imagined one takes the colour of the nearest Gaussian."""
+    if not len(imagined):
+        return voxels[voxels.seen]
+    nearest = KDTree(imagined.means_m.cpu(), balanced_tree=False).query(voxels[~voxels.seen].centers_m.cpu())[
+        1
+    ]
+    colors = voxels.colors.clone()
+    colors[~voxels.seen] = (imagined.colors[nearest].clamp(0, 1) * 255).round().byte()
+    return replace(voxels, colors=colors)
+
+
+def covers_photos(
+    gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence
+) -> Bool[Tensor, " gaussian"]:
+    """Which Gaussians would show in a photo. The imagined ground lies under the seen one, and never does."""
+    covers = torch.zeros_like(gaussians.seen)
+    for camera, maps in zip(cameras, evidence, strict=True):
+        covers |= _covers_photo(gaussians, camera, maps)
+    return covers & ~(is_ground(gaussians.labels) & ~gaussians.midground)
+
+
+def with_ground_hidden(gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence) -> Gaussians:
+    """Sink the ground wherever it would cut off the feet of things that the photos place a little low."""
+    means_m, rows = gaussians.means_m.clone(), is_ground(gaussians.labels).nonzero()[:, 0]
+    for _ in range(MOST_SINKINGS):
+        shows = torch.zeros_like(rows, dtype=torch.bool)
+        for camera, maps in zip(cameras, evidence, strict=True):
+            pixels, depth_m = camera.project(means_m[rows])
+            shows |= camera.contains(pixels, depth_m) & (depth_m < sample(dilate(maps.depth_m, 1), pixels))
+        rows = rows[shows]
+        means_m[rows, 2] -= GROUND_SINK_M
+    return replace(gaussians, means_m=means_m)
+
+
+def _tufts(foliage: Gaussians, voxels: VoxelGrid) -> Gaussians:
+    """Gaussians scattered through voxels of foliage: several in a coarse one, and one in a few fine ones."""
+    generator, device = torch.Generator().manual_seed(0), foliage.means_m.device
+    per_voxel = torch.where(voxels.spans == COARSE_SPAN, *TUFTS_PER_VOXEL)
+    crowns, crown_rows = SparseGrid.around(voxels.indices.long() // COARSE_SPAN)
+    buried = (crowns.neighbours < len(crowns)).sum(1)[crown_rows] > MOST_NEIGHBOURS
+    counts = per_voxel + torch.rand(len(voxels), generator=generator).to(device)
+    rows = torch.repeat_interleave(counts.long() * ~buried)
+    scatter = torch.rand(len(rows), 3, generator=generator).to(device) - 0.5
+    tufts = foliage[rows]
+    return replace(
+        tufts,
+        means_m=tufts.means_m + voxels.sizes_m[rows, None] * scatter,
+        scales_m=tufts.scales_m / per_voxel[rows, None].sqrt(),
     )
 
 
@@ -75,14 +122,6 @@ def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tenso
     return colors
 
 
-def _daylight(means_m: Float[Tensor, "voxel 3"], plan: Plan) -> Float[Tensor, "voxel 1"]:
-    """How much sky each voxel sees, by how far it lies under its surroundings. It gives flat colours form."""
-    heights_m = means_m[:, 2:]
-    tops_m = fill(*plan.draw(means_m, heights_m))
-    under_m = plan.read(blur(tops_m, 2), means_m) - heights_m
-    return 1 - SHADING * (under_m / SHADING_DEPTH_M).tanh()
-
-
 def _ground_heights_m(
     points_m: Float[Tensor, "voxel 3"], seen: Gaussians, plan: Plan
 ) -> Float[Tensor, " voxel"]:
@@ -96,11 +135,11 @@ def _ground_heights_m(
 def _covers_photo(gaussians: Gaussians, camera: Camera, evidence: ViewEvidence) -> Bool[Tensor, " gaussian"]:
     """Which Gaussians would show in a photo, in front of any pixel within their reach."""
     pixels, depth_m = camera.project(gaussians.means_m)
-    reach_px = REACH_SIGMAS * gaussians.scales_m[:, 0] * camera.fx / depth_m
+    reach_px = REACH_SIGMAS * gaussians.scales_m.amax(1) * camera.fx / depth_m
     beyond_px = torch.maximum(-pixels, pixels - pixels.new_tensor([camera.width, camera.height])).amax(1)
     undecided = (depth_m > 0) & (beyond_px < reach_px)
     covers = torch.zeros_like(undecided)
-    farthest_m, block_px = evidence.depth_m.masked_fill(evidence.sky > 0.5, torch.inf), 1
+    farthest_m, block_px = evidence.depth_m.masked_fill(evidence.sky > SEE_THROUGH, torch.inf), 1
     while undecided.any():
         farthest_m, block_px = F.max_pool2d(farthest_m[None], 2, ceil_mode=True)[0], 2 * block_px
         fitting = undecided & ((reach_px < 1.5 * block_px) | (farthest_m.numel() == 1))

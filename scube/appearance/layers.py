@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor
 
 from scube.core.camera import Camera
@@ -27,6 +27,8 @@ class Layers:
     opacity: Float[Tensor, "height width"]  # Of the front.
     pure_sky: Float[Tensor, "height width"]  # 1 where nothing else is mixed in.
     ground: Float[Tensor, "height width"]
+    valid: Bool[Tensor, "height width"]
+    owned: Bool[Tensor, "height width"]
 
 
 def separate(view: View, evidence: ViewEvidence, exposure: Float[Tensor, "3"]) -> Layers:
@@ -42,8 +44,8 @@ def separate(view: View, evidence: ViewEvidence, exposure: Float[Tensor, "3"]) -
     front, mixed = image.clone(), (opacity > 0) & (opacity < 1)
     unmixed = behind[mixed] + (image[mixed] - behind[mixed]) / opacity[mixed][:, None]
     front[mixed] = unmixed.clamp(min=0).minimum(1 / exposure)
-    ground = is_ground(evidence.labels) & valid
-    return Layers(view.camera.to(device), exposure, image, behind, front, opacity, pure_sky, ground.float())
+    camera, ground = view.camera.to(device), (is_ground(evidence.labels) & valid).float()
+    return Layers(camera, exposure, image, behind, front, opacity, pure_sky, ground, valid, evidence.owned)
 
 
 def burnt_out(levels: Tensor) -> Tensor:

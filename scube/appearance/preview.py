@@ -1,46 +1,89 @@
 """The `preview` appearance: Gaussians straight on the evidence, coloured by their own pixels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
-import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
 
 from scube.appearance.backing import back_gaps
+from scube.appearance.imagined import covers_photos
 from scube.appearance.layers import Layers
+from scube.appearance.sharpening import MOST_OPACITY, sharpen
 from scube.appearance.surfels import split_into_blocks, surface_slopes, surfel_shapes
+from scube.core.camera import Camera
+from scube.core.capture import RIG_SPAN_M
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.core.rendering import Rasterizer
 from scube.core.scene import MIDGROUND_RANGE_M
-from scube.core.voxels import VoxelGrid, grid_contains
-from scube.nn.images import sample
+from scube.core.tiles import Tile, keeps
+from scube.core.voxels import grid_contains
+from scube.nn.images import blur, dilate, sample
 
-LEAST_OPACITY, MOST_OPACITY = 0.02, 0.9
 OVERLAP = 3.0  # A pixel lies under about so many Gaussians, so each needs only part of its opacity.
 STAGGER = 4e-6
-SHARPENING_ROUNDS = 2
-SHARPENING = 1.3  # A correction is blurred like the colours it corrects, so it is overdone a little.
+# Surfels are narrower where they would blur an outline against the sky or, less so, fine detail.
+OUTLINE_WIDTH, DETAIL_WIDTH = 0.5, 0.8
+DETAIL_CONTRAST = 0.1
 
 
-def place_gaussians(
-    photos: Sequence[Layers], evidence: Evidence, voxels: VoxelGrid, rasterize: Rasterizer
-) -> Gaussians:
-    """Gaussians on every surface that the photos show. Those outside the grid are the midground."""
-    parts = []
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """The Gaussians of a tile, by the photo that they come from."""
+
+    photos: tuple[Layers, ...]
+    surfels: tuple[Gaussians, ...]
+    backings: tuple[Gaussians, ...]
+    imagined: Gaussians
+
+    @property
+    def cameras(self) -> list[Camera]:
+        return [photo.camera for photo in self.photos]
+
+    @property
+    def gaussians(self) -> Gaussians:
+        return Gaussians.concatenate([*self.surfels, *self.backings, self.imagined])
+
+    def kept(self, tile: Tile, tiles: Sequence[Tile]) -> "Draft":
+        """Without what other tiles have. What lies in any of their grids is no longer midground."""
+        own, surfels = slice(len(tile.positions_m)), []
+        for part in self.surfels[own]:
+            far_m, midground = part.means_m[part.midground], part.midground.clone()
+            inside = [grid_contains(other.origin_m.to(far_m.device), far_m) for other in tiles]
+            midground[part.midground] = ~torch.stack(inside).any(0)
+            surfels.append(replace(part, midground=midground))
+        imagined = self.imagined[keeps(tile, tiles, self.imagined.means_m)]
+        return Draft(self.photos[own], tuple(surfels), self.backings[own], imagined)
+
+
+def draft_scene(
+    photos: Sequence[Layers], evidence: Evidence, origin_m: Float[Tensor, "3"], rasterize: Rasterizer
+) -> Draft:
+    """All that the photos show. Gaussians outside the grid are the midground."""
+    surfels, backings = [], []
     for photo, maps in zip(photos, evidence, strict=True):
-        parts += [
-            _sharpened(_from_photo(photo, maps, voxels), photo, maps, rasterize),
-            back_gaps(photo, maps),
-        ]
-    return Gaussians.concatenate(parts)
+        surfels.append(sharpen(_surfels(photo, maps, origin_m), photo, rasterize))
+        # Far along a drive, the guess of what lies behind a car may stand in the way of a later photo.
+        others = [index for index, other in enumerate(photos) if _moved_on(photo, other)]
+        backing = back_gaps(photo, maps)
+        in_the_way = covers_photos(
+            backing, [photos[i].camera for i in others], tuple(evidence[i] for i in others)
+        )
+        backings.append(backing[~in_the_way])
+    return Draft(tuple(photos), tuple(surfels), tuple(backings), surfels[0][:0])
 
 
-def _from_photo(photo: Layers, evidence: ViewEvidence, voxels: VoxelGrid) -> Gaussians:
+def _moved_on(photo: Layers, other: Layers) -> bool:
+    return bool((photo.camera.position - other.camera.position).norm() > RIG_SPAN_M)
+
+
+def _surfels(photo: Layers, evidence: ViewEvidence, origin_m: Float[Tensor, "3"]) -> Gaussians:
     camera = photo.camera
     depth_m = evidence.depth_m.minimum(MIDGROUND_RANGE_M / camera.local_rays().norm(dim=-1))
-    opacity = photo.opacity * evidence.owned
+    opacity = photo.opacity * photo.owned
     blocks = split_into_blocks(photo.front, depth_m, opacity)
     rows, columns = (blocks.corners + blocks.sizes[:, None] // 2).T
 
@@ -54,8 +97,10 @@ def _from_photo(photo: Layers, evidence: ViewEvidence, voxels: VoxelGrid) -> Gau
     stagger = 1 + STAGGER * (rows % 8 * 8 + columns % 8)
     offsets_m = rays * (sample(depth_m, centres) * stagger)[:, None]
     slopes = surface_slopes(depth_m, evidence.labels, camera)[rows, columns]
-    scales_m, rotations = surfel_shapes(camera, offsets_m, slopes, blocks.sizes)
+    widths_px = blocks.sizes * _widths(photo)[rows, columns]
+    scales_m, rotations = surfel_shapes(camera, offsets_m, slopes, widths_px)
     labels = evidence.labels[rows, columns]
+    labels = labels.masked_fill(labels == Label.SKY, Label.VEGETATION)  # What is mostly sky is mostly twigs.
     means_m = camera.position + offsets_m
     return Gaussians(
         means_m=means_m,
@@ -63,43 +108,13 @@ def _from_photo(photo: Layers, evidence: ViewEvidence, voxels: VoxelGrid) -> Gau
         rotations_wxyz=rotations,
         opacities=(1 - (1 - opacity[rows, columns]) ** (1 / OVERLAP)).clamp(max=MOST_OPACITY),
         colors=sample(photo.front, centres),
-        labels=labels.masked_fill(
-            labels == Label.SKY, Label.VEGETATION
-        ),  # What is mostly sky is mostly twigs.
+        labels=labels,
         seen=torch.ones_like(labels, dtype=torch.bool),
-        midground=~grid_contains(voxels.origin_m, means_m),
+        midground=~grid_contains(origin_m, means_m),
     )
 
 
-def _sharpened(
-    gaussians: Gaussians, photo: Layers, evidence: ViewEvidence, rasterize: Rasterizer
-) -> Gaussians:
-    """Correct the colours by what a render lacks against the photo.
-
-    Gaussians overlap, so a render is softer than the photo, and on a slope each shows mostly beside its
-    centre, past the edge of its nearer neighbour. Drawing their own pixel coordinates as colours tells where.
-    """
-    camera = photo.camera
-    centres, _ = camera.project(gaussians.means_m)
-    coordinates = rasterize(replace(gaussians, colors=F.pad(centres, (0, 1))), camera)
-    alpha = coordinates.alpha[..., None]
-    own_coordinates = camera.local_rays() @ camera.intrinsics[:2].T
-    shift = (alpha * own_coordinates - coordinates.color[..., :2]) / alpha.clamp(min=0.5)
-    shows_at = centres + sample(shift, centres)
-
-    weights = (photo.opacity * evidence.owned)[..., None]
-    for _ in range(SHARPENING_ROUNDS):
-        drawn = rasterize(gaussians, camera)
-        alpha = drawn.alpha[..., None]
-        # Against the sky, it is opacity that is corrected. Colour would do it by painting outlines white.
-        lacks = [
-            (alpha * photo.front - drawn.color) * weights,
-            (photo.opacity[..., None] - alpha) * evidence.owned[..., None],
-        ]
-        lack = SHARPENING * sample(torch.cat(lacks, dim=-1), shows_at)
-        gaussians = replace(
-            gaussians,
-            colors=(gaussians.colors + lack[:, :3]).clamp(min=0),
-            opacities=(gaussians.opacities + lack[:, 3]).clamp(LEAST_OPACITY, MOST_OPACITY),
-        )
-    return gaussians
+def _widths(photo: Layers) -> Float[Tensor, "height width"]:
+    outline = (2 * dilate(1 - photo.opacity, 1)).clamp(max=1)
+    detail = ((photo.image - blur(photo.image, 1)).abs().amax(-1) / DETAIL_CONTRAST).clamp(max=1)
+    return 1 - torch.maximum((1 - OUTLINE_WIDTH) * outline, (1 - DETAIL_WIDTH) * detail)

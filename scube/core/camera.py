@@ -1,6 +1,7 @@
 """The pinhole camera: OpenCV axes (x right, y down, z forward), pixel centres at +0.5."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -102,6 +103,13 @@ class Camera:
         turn = torch.atan2(y, x) - torch.atan2(self.forward[1], self.forward[0])
         beyond = (turn.cos().acos() - math.radians(self.fov_deg / 2)).clamp(0, math.pi / 2)
         return torch.hypot(x, y) * beyond.sin() <= margin_m
+
+
+def neighbours(cameras: Sequence[Camera], most: int = 14) -> list[list[int]]:
+    """For each camera, the nearest others. Comparing only those keeps time linear in a drive's length."""
+    positions = torch.stack([camera.position for camera in cameras])
+    distances = torch.cdist(positions, positions).fill_diagonal_(torch.inf)
+    return distances.argsort(dim=1, stable=True)[:, : min(most, len(cameras) - 1)].tolist()
 
 
 def pose_from_angles(

@@ -9,6 +9,7 @@ from scube.core.camera import Camera
 
 # Between a hand-held phone and a car's roof: where cameras stand until the ground has been seen.
 TYPICAL_CAMERA_HEIGHT_M = 1.6
+RIG_SPAN_M = 2.0  # Cameras nearer to each other than this count as standing in one place.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The sparse labelled grid of surfaces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from jaxtyping import Bool, Float, Int16, UInt8
@@ -34,9 +34,14 @@ class VoxelGrid:
 
     @staticmethod
     def concatenate(parts: Sequence["VoxelGrid"]) -> "VoxelGrid":
-        """Grids that share an origin, as one."""
-        columns = zip(*(part._columns() for part in parts), strict=True)
-        return VoxelGrid(parts[0].origin_m, *map(torch.cat, columns))
+        """Grids whose origins lie whole voxels apart, as one."""
+        origin_m = torch.stack([part.origin_m for part in parts]).amin(0)
+        shifted = [
+            replace(part, indices=part.indices + ((part.origin_m - origin_m) / FINE_VOXEL_M).round().short())
+            for part in parts
+        ]
+        columns = zip(*(part._columns() for part in shifted), strict=True)
+        return VoxelGrid(origin_m, *map(torch.cat, columns))
 
     def _columns(self) -> list[Tensor]:
         return [self.indices, self.spans, self.labels, self.colors, self.seen]

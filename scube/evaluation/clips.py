@@ -52,7 +52,7 @@ class ClipResult:
 
 
 def score_clip(transforms: Path, models: Models, quality: str) -> ClipResult:
-    root, steps = transforms.parent, _steps(transforms)
+    root, steps = transforms.parent, input_steps(transforms)
     result = ClipResult(root.resolve().name)
     for start in range(0, max(1, len(steps) - LATER_STEPS), INPUT_EVERY_STEPS):
         inputs = [replace(frame, depth_file_path=None) for frame in steps[start]]
@@ -68,7 +68,7 @@ def score_clip(transforms: Path, models: Models, quality: str) -> ClipResult:
     return result
 
 
-def _steps(transforms: Path) -> list[list[Frame]]:
+def input_steps(transforms: Path) -> list[list[Frame]]:
     """The frames of the input cameras, by time step."""
     frames = read_frames(transforms)
     for cameras in INPUT_CAMERAS:

@@ -15,7 +15,7 @@ from scube.capture import CaptureOptions
 from scube.capture.transforms import Frame, capture_from_frames, frame_camera, load_view
 from scube.core.camera import Camera
 from scube.core.capture import Capture
-from scube.evaluation.clips import FULL_SIZE, INPUT_EVERY_STEPS, LATER_STEPS, _steps
+from scube.evaluation.clips import FULL_SIZE, INPUT_EVERY_STEPS, LATER_STEPS, input_steps
 from scube.evaluation.metrics import psnr
 from scube.models import Models
 from scube.pipeline import build_scene
@@ -27,7 +27,7 @@ Cameras = dict[Frame, Camera]
 
 def score_unposed(transforms: Path, models: Models, quality: str) -> dict[str, float]:
     """The errors of the cameras found for single steps and for a short drive, and the PSNR that they cost."""
-    root, steps = transforms.parent, _steps(transforms)
+    root, steps = transforms.parent, input_steps(transforms)
     values = defaultdict(list)
     for start in range(0, max(1, len(steps) - LATER_STEPS), INPUT_EVERY_STEPS):
         for score, value in _score_step(root, steps[start : start + 2], models, quality).items():

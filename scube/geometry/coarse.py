@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import torch
 import torch.nn.functional as F
 from einops import rearrange
-from jaxtyping import Float, Int64
+from jaxtyping import Float, Int64, UInt8
 from torch import Tensor, nn
 
+from scube.core.labels import Label
 from scube.geometry import conditioning
 from scube.geometry.diffusion import TimeGain, signal_and_noise, velocity
+from scube.geometry.layout import LATENT_SPAN
 from scube.nn.network import Network
 from scube.nn.sparse import Features, SparseGrid
 
@@ -18,26 +20,34 @@ Volume = Float[Tensor, "*scene x y z channel"]
 # Neighbouring cells of a wall repeat each other, so noise hides a street late. Small latents make up for it.
 LATENT_SCALE = 0.4
 OCCUPIED = 3.0  # The extra channel's value, before scaling, in a cell that holds any voxel.
+# The last channel's, in a cell that lies indoors. Nothing decodes it: a solid house stands out of the noise
+# long before its thin walls do, so walls and roof get drawn round one body instead of each on its own.
+INDOORS = 2.0
 
 
-def to_dense(latents: Features, grid: SparseGrid, shape: tuple[int, ...]) -> Volume:
-    """The VAE's latents with a channel for occupancy in front, and zeros in empty cells."""
-    dense = latents.new_zeros(*shape, 1 + latents.shape[1])
-    return dense.index_put_(tuple(grid.coordinates.T), LATENT_SCALE * F.pad(latents, (1, 0), value=OCCUPIED))
+def to_dense(latents: Features, grid: SparseGrid, labels: UInt8[Tensor, "x y z"]) -> Volume:
+    """For each cell its occupancy, the VAE's latents (zeros if it is empty), and its share indoors."""
+    layers = torch.arange(labels.shape[2], device=labels.device, dtype=torch.uint8)
+    roofs = ((labels == Label.BUILDING) * layers).amax(2, keepdim=True)
+    floors = layers.masked_fill(labels == 0, len(layers)).amin(2, keepdim=True)
+    indoors = F.avg_pool3d(((layers >= floors) & (layers < roofs)).float()[None], LATENT_SPAN)[0, ..., None]
+    dense = indoors.new_zeros(*indoors.shape[:3], 1 + latents.shape[1])
+    dense[tuple(grid.coordinates.T)] = F.pad(latents.float(), (1, 0), value=OCCUPIED)
+    return LATENT_SCALE * torch.cat([dense, INDOORS * indoors], dim=-1)
 
 
 def to_sparse(dense: Volume) -> tuple[Features, SparseGrid]:
     occupied = dense[..., 0] > LATENT_SCALE * OCCUPIED / 2
-    return dense[occupied][:, 1:] / LATENT_SCALE, SparseGrid(occupied.nonzero())
+    return dense[occupied][:, 1:-1] / LATENT_SCALE, SparseGrid(occupied.nonzero())
 
 
 @dataclass(frozen=True)
 class CoarseConfig:
     steps: int = 8  # Of the sampler.
     guidance: float = 0.8  # Without it, a wall in a photo often gets no house behind it.
-    latent_channels: int = 9
+    latent_channels: int = 10
     channels: tuple[int, ...] = (32, 64, 112)
-    blocks: tuple[int, ...] = (1, 1, 2)  # At each level on the way down, and again on the way up.
+    blocks: tuple[int, ...] = (1, 2, 3)  # At each level on the way down, and again on the way up.
 
 
 class Block(nn.Module):

@@ -12,23 +12,23 @@ from torch import Tensor
 
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
 from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
 from scube.geometry.diffusion import sample
 from scube.geometry.fine import FineDenoiser
-from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_SHAPE, LAYERS
+from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_CELL_M, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.device import mixed_precision
 from scube.nn.images import blur, fill
 from scube.nn.plan import Plan
 from scube.nn.sparse import SparseGrid
 
-FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is fine enough.
+FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is usually fine enough.
 MOST_REFINED = 20_000  # Coarse voxels, nearest first, which bounds time and the number of Gaussians.
 SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
-LEAST_GROUND_VOXELS = 200  # Photos that show less ground are of no street, and none is invented for them.
+LEAST_PAVED_VOXELS = 200  # Photos that show less paving are of no street, and none is invented for them.
 TEMPERATURE = 0.65  # At 1, what lies far from all evidence is more varied, and more ragged.
 SMALLEST_PIECE = 30  # In coarse voxels. Anything smaller that touches nothing else is a scrap in the air.
 
@@ -45,9 +45,11 @@ class Completer:
         )
 
     @torch.no_grad()
-    def complete(self, capture: Capture, evidence: Evidence, seen: VoxelGrid, seed: int) -> VoxelGrid:
-        """The seen voxels, and after them the imagined ones."""
-        if is_ground(seen.labels).sum() < LEAST_GROUND_VOXELS:
+    def complete(
+        self, capture: Capture, evidence: Evidence, seen: VoxelGrid, seed: int, everywhere: bool = False
+    ) -> VoxelGrid:
+        """The seen voxels, and after them the imagined ones, which are fine near the cameras or `everywhere`."""
+        if ((seen.labels == Label.ROAD) | (seen.labels == Label.SIDEWALK)).sum() < LEAST_PAVED_VOXELS:
             return seen
         generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
         glimpses = [Glimpse.of(view.camera, maps) for view, maps in zip(capture.views, evidence, strict=True)]
@@ -59,7 +61,7 @@ class Completer:
 
         positions_m = torch.stack([glimpse.camera.position for glimpse in glimpses])
         distances_m = torch.cdist(centres_m, positions_m).amin(1)
-        near = (distances_m < FINE_RANGE_M) & (distances_m.argsort().argsort() < MOST_REFINED)
+        near = everywhere | (distances_m < FINE_RANGE_M) & (distances_m.argsort().argsort() < MOST_REFINED)
         refined = near & ~is_ground(coarse.labels)
         parts = [(coarse[~refined], COARSE_SPAN)]
         if refined.any():
@@ -78,6 +80,8 @@ class Completer:
         noise = TEMPERATURE * torch.randn(
             1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator
         )
+        # Noise belongs to the place, so that where two tiles overlap they imagine the same things.
+        noise = noise.roll((-origin_m[:2] / LATENT_CELL_M).round().long().tolist(), dims=(1, 2))
 
         def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
             with mixed_precision(self.device):

@@ -15,7 +15,7 @@ from torch import Tensor
 from scube.core.camera import Camera
 from scube.core.evidence import ViewEvidence
 from scube.core.labels import Label
-from scube.geometry.layout import LATENT_CELL_M, LATENT_SPAN
+from scube.geometry.layout import FLOOR_BELOW_GROUND_M, LATENT_CELL_M, LATENT_SPAN
 
 GLIMPSE_PIXELS = 7000
 # Five equally likely points of a normal distribution, in standard deviations.
@@ -74,7 +74,7 @@ def lift_evidence(
         free = free.maximum((clearance_m / LATENT_CELL_M + 0.5).clamp(0, 1))
         pictured = pictured.maximum(clearance_m > -torch.inf)
         near = near.maximum((-(centres_m - glimpse.camera.position).norm(dim=1) / NEAR_CAMERA_M).exp())
-    height = (centres_m[:, 2] / 6).tanh()
+    height = ((centres_m[:, 2] - corner_m[2] - FLOOR_BELOW_GROUND_M) / 6).tanh()
     surfaces = (areas.view(-1, SURFACE_CHANNELS) / SMALL_AREA_M2).log1p() / 2
     return torch.cat([surfaces, torch.stack([free, pictured - free, height, 2 * near], dim=1)], dim=1).view(
         *shape, -1

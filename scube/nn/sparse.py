@@ -26,6 +26,13 @@ class SparseGrid:
 
     coordinates: Int64[Tensor, "voxel 3"]
 
+    @classmethod
+    def around(cls, coordinates: Int64[Tensor, "point 3"]) -> tuple["SparseGrid", Int64[Tensor, " point"]]:
+        """The grid of coordinates that may repeat, and the row of each in it."""
+        keys, rows = _keys(coordinates).unique(return_inverse=True)
+        mask = (1 << _KEY_BITS) - 1
+        return cls(torch.stack([keys >> 2 * _KEY_BITS, keys >> _KEY_BITS & mask, keys & mask], dim=1)), rows
+
     def __len__(self) -> int:
         return len(self.coordinates)
 
@@ -42,11 +49,7 @@ class SparseGrid:
     @cached_property
     def coarsening(self) -> "Subdivision":
         """This grid as the children of one with voxels twice as large."""
-        keys, parent = _keys(self.coordinates >> 1).unique(return_inverse=True)
-        mask = (1 << _KEY_BITS) - 1
-        parents = SparseGrid(
-            torch.stack([keys >> 2 * _KEY_BITS, keys >> _KEY_BITS & mask, keys & mask], dim=1)
-        )
+        parents, parent = SparseGrid.around(self.coordinates >> 1)
         x, y, z = (self.coordinates & 1).T
         return Subdivision(parents, self, 8 * parent + 4 * x + 2 * y + z)
 
@@ -126,6 +129,25 @@ class SparseResidual(nn.Module):
 
     def forward(self, features: Features, grid: SparseGrid, gain: Tensor | float = 1.0) -> Features:
         return features + self.mix(F.silu(self.convolve(features, grid) * gain))
+
+
+class SparseUNet(nn.Module):
+    """One resolution of a U-Net, around all the coarser ones."""
+
+    def __init__(self, channels: tuple[int, ...]) -> None:
+        super().__init__()
+        self.after = SparseResidual(channels[0])
+        self.inner = SparseUNet(channels[1:]) if channels[1:] else None
+        if self.inner:
+            self.down, self.up = Downsample(*channels[:2]), Upsample(channels[1], channels[0])
+            self.before = SparseResidual(channels[1])
+
+    def forward(self, features: Features, grid: SparseGrid) -> Features:
+        if self.inner:
+            step = grid.coarsening
+            coarser = self.before(self.down(features, step), step.parents)
+            features = features + self.up(self.inner(coarser, step.parents), step)
+        return self.after(features, grid)
 
 
 class _Convolve(torch.autograd.Function):

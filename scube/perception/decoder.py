@@ -26,6 +26,8 @@ REFERENCE_FOCAL = 1.215  # Over the root of the picture's area. At this one, the
 NEAREST_M, FARTHEST_M = 1.0, 250.0
 MIDDLE_LOG_DEPTH = math.log(NEAREST_M * FARTHEST_M) / 2
 GEOMETRY_CHANNELS = 8
+# Trees come in all sizes, and one put too near blocks the view after a few steps, so they go past the median.
+FOLIAGE_QUANTILE = 0.75
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,13 @@ class Prediction:
     def bin_width(self) -> float:
         return math.log(FARTHEST_M / NEAREST_M) / (self.depth_logits.shape[-1] - 1)
 
-    def depth_quantiles_m(self, *shares: float) -> list[Float[Tensor, "photo row column"]]:
+    def depth_and_spread(self) -> tuple[Float[Tensor, "photo row column"], Float[Tensor, "photo row column"]]:
+        """The z-depth to build with, and the standard deviation of its logarithm."""
+        share = 0.5 + (FOLIAGE_QUANTILE - 0.5) * self.class_logits.softmax(-1)[..., Label.VEGETATION, None]
+        near_m, depth_m, far_m = self.depth_quantiles_m(0.16, share, 0.84)
+        return depth_m, (far_m / near_m).log() / 2
+
+    def depth_quantiles_m(self, *shares: float | Tensor) -> list[Float[Tensor, "photo row column"]]:
         """Quantiles of depth. At an edge the median picks a side, where the mean would float between."""
         mass = self.depth_logits.softmax(-1).clamp(min=1e-9)
         before = mass.cumsum(-1) - mass

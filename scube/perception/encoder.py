@@ -57,3 +57,8 @@ class Encoder(nn.Module):
         return rearrange(
             torch.cat(patches, -1), "photo (row column) feature -> photo feature row column", row=rows
         )
+
+
+def feature_distance(first: Float[Tensor, "photo feature row column"], second: Tensor) -> Float[Tensor, ""]:
+    """How unlike two encoded pictures look: one less the cosine of their features, over all patches."""
+    return 1 - torch.cosine_similarity(first.float(), second.float(), dim=1).mean()

@@ -1,35 +1,22 @@
 """Lifting pixels into the sparse, labelled 0.1 m grid."""
 
-from collections.abc import Sequence
-
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.core.camera import Camera
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
 from scube.core.labels import Label
-from scube.core.voxels import FINE_VOXEL_M, GRID_BELOW_GROUND_M, GRID_SHAPE, VoxelGrid, grid_contains
-
-BEHIND_M = 10.24  # How much of the grid lies behind cameras that all face forwards, as in the paper.
-
-
-def place_grid(cameras: Sequence[Camera]) -> Float[Tensor, "3"]:
-    """The grid's least corner: ahead of the cameras, or around them if any looks backwards."""
-    positions = torch.stack([camera.position for camera in cameras])
-    least, most = positions.aminmax(dim=0)
-    origin = (least + most) / 2 - torch.tensor(GRID_SHAPE) * FINE_VOXEL_M / 2
-    if all(camera.forward[0] > -0.2 for camera in cameras):
-        origin[0] = least[0] - BEHIND_M
-    origin[2] = -GRID_BELOW_GROUND_M
-    return origin
+from scube.core.tiles import place_grid
+from scube.core.voxels import FINE_VOXEL_M, GRID_SHAPE, VoxelGrid, grid_contains
 
 
-def lift(capture: Capture, evidence: Evidence) -> VoxelGrid:
+def lift(capture: Capture, evidence: Evidence, origin_m: Float[Tensor, "3"] | None = None) -> VoxelGrid:
     """The voxels that pixels fall in, each with its pixels' mean colour and commonest class."""
     device = evidence[0].depth_m.device
-    origin_m = place_grid([view.camera for view in capture.views]).to(device)
+    origin_m = (place_grid([view.camera for view in capture.views]) if origin_m is None else origin_m).to(
+        device
+    )
     pixels = []
     for view, maps in zip(capture.views, evidence, strict=True):
         points = view.camera.to(device).unproject(maps.depth_m)

@@ -16,20 +16,19 @@ from scube.core.capture import Capture, View
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.nn.device import mixed_precision
 from scube.nn.images import resize
+from scube.perception.bonnet import BonnetFinder
 from scube.perception.cells import Cells
 from scube.perception.decoder import Decoder, cell_camera
 from scube.perception.encoder import Encoder, encoder_camera
 from scube.perception.matte import Matte
+from scube.perception.movers import without_movers
 from scube.perception.other_depth import HubDepth, pulled_to_measurements, with_dense_measurements
 from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
 from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
-from scube.perception.standing import local_ground, scaled_to_ground, stand_on_ground
+from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
 from scube.perception.street import NO_STREET, shows_street, without_paving
-
-# A standard deviation either side, and the depth with the least relative error: a little before the median.
-QUANTILES = (0.16, 0.42, 0.84)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,7 @@ class Perceiver:
         self.device = device
         self.decoder = Decoder.load(weights).to(device)
         self.matte = Matte.load(weights).to(device)
+        self.bonnet = BonnetFinder.load(weights).to(device)
         self.encoder = Encoder(self.decoder.config.encoder, device)
 
     @torch.no_grad()
@@ -54,12 +54,14 @@ class Perceiver:
         """The capture with its cameras placed and stood on the ground, and the evidence of each view."""
         encoded = {view.image: self.encode(view) for view in capture.views}
         capture, glances = self.place(capture, encoded)
+        if is_street := shows_street(glances):
+            capture = self.bonnet.leave_out(capture, [encoded[view.image].patches for view in capture.views])
         sightings = [glance.sighting for glance in glances]
         capture = stand_on_ground(capture, sightings)
-        plane = local_ground(capture, sightings)
+        planes = local_grounds(capture, sightings)
 
         readings = []
-        for view, glance in zip(capture.views, glances, strict=True):
+        for view, glance, plane in zip(capture.views, glances, planes, strict=True):
             cells = self.decode(
                 view, encoded[view.image], plane @ view.camera.rotation if glance.sighting else None
             )
@@ -67,13 +69,13 @@ class Perceiver:
             cells = replace(cells, classes=glance.cells.classes)
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
-            readings = scaled_to_ground(readings, plane)
+            readings = scaled_to_ground(readings, planes)
         readings = [
             flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m))
             for view, cells in zip(capture.views, readings, strict=True)
         ]
-        readings = reconcile_depths(readings)
-        if not shows_street(glances):
+        readings = reconcile_depths(without_movers(readings))
+        if not is_street:
             readings = [without_paving(cells) for cells in readings]
             capture = replace(capture, assumptions=(*capture.assumptions, NO_STREET))
         return capture, tuple(
@@ -104,14 +106,14 @@ class Perceiver:
         grounds = (torch.zeros(3) if ground is None else ground).to(self.device)[None]
         with mixed_precision(self.device):
             prediction = self.decoder(photo.patches, photo.image, camera.local_rays()[None], grounds)
-        near_m, depth_m, far_m = (depths[0] for depths in prediction.depth_quantiles_m(*QUANTILES))
+        depth_m, spread = (maps[0] for maps in prediction.depth_and_spread())
         valid = resize(view.valid.to(self.device).float(), camera.height, camera.width)
-        return Cells(
-            camera, depth_m, (far_m / near_m).log() / 2, prediction.class_logits[0].softmax(-1), valid
-        )
+        return Cells(camera, depth_m, spread, prediction.class_logits[0].softmax(-1), valid)
 
     def finish(self, view: View, cells: Cells, owned: Bool[Tensor, "row column"]) -> ViewEvidence:
         image = view.image.to(self.device) / 255
-        owned = (resize(owned.float(), *view.valid.shape) > 0.5) & view.valid.to(self.device)
+        owned = (resize((owned & (cells.valid > 0)).float(), *view.valid.shape) > 0.5) & view.valid.to(
+            self.device
+        )
         evidence = to_pixels(cells, image, self.matte.predict(image, cells.classes), owned)
         return with_dense_measurements(evidence, view.measured_depth_m)

@@ -19,6 +19,7 @@ LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a pla
 MOST_TILT_DEG = 50.0
 ROLL_TRUST = 0.5  # Roads are cambered, so the ground tells roll no better than people hold it.
 SLOPE_TRUST = 0.5  # A slope is judged about as badly as streets are steep.
+SLOPE_REACH_M = 15.0  # Photos so far apart say little about the slope under each other.
 NEAR_HEIGHTS = 7.5  # Ground within so many camera heights sets the scale. Farther out, slopes would.
 OWN_SCALE_SUPPORT = 0.1  # A photo with this share of near ground sets its scale half by itself.
 HEIGHT_TOLERANCE = 0.15  # In log height: about the error of a height judged by eye.
@@ -73,21 +74,23 @@ def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> C
     )
 
 
-def local_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> Float[Tensor, "3"]:
-    """The plane under cameras that stand on it, in the scene's axes. It follows the street's slope."""
-    seen_down = torch.zeros(3)
-    for view, sighting in zip(capture.views, sightings, strict=True):
+def local_grounds(capture: Capture, sightings: Sequence[Sighting | None]) -> Float[Tensor, "view 3"]:
+    """The plane under each camera, in the scene's axes. It follows the slope of the street around it."""
+    cameras, seen_down = [view.camera for view in capture.views], torch.zeros(len(sightings), 3)
+    for index, sighting in enumerate(sightings):
         if sighting:
-            seen_down += sighting.support * sighting.height_m * view.camera.rotation @ sighting.plane
+            seen_down[index] = sighting.support * sighting.height_m * cameras[index].rotation @ sighting.plane
+    positions_m = torch.stack([camera.position for camera in cameras])
+    seen_down = (-torch.cdist(positions_m, positions_m) / SLOPE_REACH_M).exp() @ seen_down
     # Stood cameras without poses are tilted to their ground already, so this is close to straight down.
-    down = torch.tensor([0, 0, -1.0]).lerp(F.normalize(seen_down, dim=0), SLOPE_TRUST)
-    return F.normalize(down, dim=0) / capture.views[0].camera.position[2]
+    down = torch.tensor([0, 0, -1.0]).lerp(F.normalize(seen_down, dim=1), SLOPE_TRUST)
+    return F.normalize(down, dim=1) / positions_m[0, 2]
 
 
-def scaled_to_ground(views: Sequence[Cells], plane: Float[Tensor, "3"]) -> list[Cells]:
-    """Scale each view so that its near ground lies on the plane. One that shows little follows the others."""
+def scaled_to_ground(views: Sequence[Cells], planes: Float[Tensor, "view 3"]) -> list[Cells]:
+    """Scale each view so that its near ground lies on its plane. One that shows little follows the others."""
     errors, weights = torch.zeros(2, len(views))
-    for index, cells in enumerate(views):
+    for index, (cells, plane) in enumerate(zip(views, planes, strict=True)):
         inverse_depth = cells.camera.rays() @ plane.to(cells.depth_m.device)
         near_ground = cells.ground * (inverse_depth > plane.norm() / NEAR_HEIGHTS)
         errors[index] = (near_ground * (inverse_depth * cells.depth_m).clamp(min=0.05).log()).mean()

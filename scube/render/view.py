@@ -13,9 +13,12 @@ from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from scube.core.camera import Camera
+from scube.core.rendering import Rendering
 from scube.core.scene import SceneData
 from scube.core.sky import Sky
+from scube.nn.device import mixed_precision
 from scube.render.rasterize import rasterize, renderer_name
+from scube.render.refiner import Refiner
 
 # Heights above the highest input camera. The browser viewer follows the same rule.
 FADE_START_M = 4.0
@@ -38,11 +41,22 @@ class Frame:
         """The image in bytes, on the CPU."""
         return (self.image * 255).round_().byte().contiguous().cpu()
 
+    @torch.no_grad()
+    def refined(self, refiner: Refiner) -> "Frame":
+        """The same frame, cleaned on the refiner's device."""
+        device = next(refiner.parameters()).device
+        with mixed_precision(device):
+            image = refiner(*(part[None].to(device) for part in (self.image, self.depth_m, self.alpha)))[0]
+        return replace(self, image=image.clamp(0, 1).to(self.image.device))
+
 
 class SceneRenderer:
     """Draws one scene from many cameras. The scene moves to the GPU once, if gsplat works there."""
 
-    def __init__(self, scene: SceneData, device: torch.device | str = "cpu") -> None:
+    def __init__(
+        self, scene: SceneData, device: torch.device | str = "cpu", refiner: Refiner | None = None
+    ) -> None:
+        self._refiner = refiner
         self._device = torch.device(device if renderer_name(device) == "gsplat" else "cpu")
         self._gaussians = scene.gaussians.to(self._device)
         self._sky = Sky(scene.sky.brightness.to(self._device, torch.float32))
@@ -62,8 +76,8 @@ class SceneRenderer:
         image = torch.addcmul(drawn.color, (1 - drawn.alpha)[..., None], background)
         if exposure is not None:
             image = image * exposure.to(self._device)
-        depth_m = torch.where(drawn.alpha < SURFACE_ALPHA, torch.inf, drawn.depth_m / drawn.alpha)
-        return Frame(image.clamp(0, 1), depth_m, drawn.alpha)
+        frame = Frame(image.clamp(0, 1), surface_depth_m(drawn), drawn.alpha)
+        return frame.refined(self._refiner) if self._refiner else frame
 
     def _sky_colors(self, camera: Camera) -> Float[Tensor, "height width 3"]:
         """The sky behind each pixel, looked up no more finely than the panorama can answer."""
@@ -72,6 +86,10 @@ class SceneRenderer:
         coarse = camera.resized(math.ceil(camera.width * shrink), math.ceil(camera.height * shrink))
         colors = self._sky.colors(coarse.to(self._device).rays()).permute(2, 0, 1)[None]
         return F.interpolate(colors, (camera.height, camera.width), mode="bilinear")[0].permute(1, 2, 0)
+
+
+def surface_depth_m(drawn: Rendering) -> Float[Tensor, "height width"]:
+    return torch.where(drawn.alpha < SURFACE_ALPHA, torch.inf, drawn.depth_m / drawn.alpha)
 
 
 def smoothstep(start: float, end: float, value: float) -> float:

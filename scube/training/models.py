@@ -5,15 +5,24 @@ from typing import Any, TypeVar
 
 import torch
 
+from scube.appearance.sky_decoder import SkyConfig, SkyDecoder
+from scube.appearance.voxsplat import VoxSplat, VoxSplatConfig
 from scube.geometry.coarse import CoarseConfig, CoarseDenoiser
 from scube.geometry.fine import FineConfig, FineDenoiser
 from scube.geometry.vae import CoarseVae, FineVae, VaeConfig
 from scube.nn.network import Network
+from scube.perception.bonnet import BonnetConfig, BonnetFinder
 from scube.perception.decoder import Decoder, DecoderConfig
 from scube.perception.matte import Matte, MatteConfig
+from scube.render.refiner import Refiner, RefinerConfig
+from scube.training.appearance.recipe import AppearanceRecipe
+from scube.training.appearance.refiner_recipe import RefinerRecipe
+from scube.training.appearance.shelf import Shelf
+from scube.training.appearance.sky_recipe import SkyRecipe
 from scube.training.geometry.dataset import StreetPieces
 from scube.training.geometry.recipes import CoarseRecipe, FineRecipe, VaeRecipe
 from scube.training.loop import Recipe
+from scube.training.perception.bonnet_recipe import BonnetRecipe
 from scube.training.perception.cache import CropCache
 from scube.training.perception.matte_recipe import MatteRecipe
 from scube.training.perception.recipe import DecoderRecipe
@@ -26,9 +35,13 @@ PAPER_SIZES: dict[type, Any] = {
         "facebook/dinov2-base", 768, 384, attention_layers=6, cell_channels=64, depth_bins=80
     ),
     MatteConfig: MatteConfig(channels=128),
+    BonnetConfig: BonnetConfig(encoder_channels=768),
     VaeConfig: VaeConfig(channels=128, child_channels=128),
     CoarseConfig: CoarseConfig(channels=(192, 384, 768), blocks=(2, 2, 4)),
     FineConfig: FineConfig(channels=128, inner_channels=256),
+    RefinerConfig: RefinerConfig(channels=(64, 96, 128, 192, 256)),
+    SkyConfig: SkyConfig(features=96),
+    VoxSplatConfig: VoxSplatConfig(image_channels=64, channels=(64, 128, 256), head_channels=128),
 }
 
 
@@ -57,6 +70,8 @@ def make_recipe(
         case "sky-matte":
             decoder = Decoder.load(run)
             return MatteRecipe(network(Matte), crops(decoder), decoder)
+        case "bonnet":
+            return BonnetRecipe(network(BonnetFinder), data, Decoder.load(run).config.encoder)
         case "coarse-vae":
             return VaeRecipe(network(CoarseVae), pieces, data)
         case "fine-vae":
@@ -69,4 +84,10 @@ def make_recipe(
             )
         case "fine-diffusion":
             return FineRecipe(network(FineDenoiser), pieces, FineVae.load(run))
+        case "sky":
+            return SkyRecipe(network(SkyDecoder), streets)
+        case "appearance":
+            return AppearanceRecipe(network(VoxSplat), Shelf(run, data, streets))
+        case "refiner":
+            return RefinerRecipe(network(Refiner), Shelf(run, data, streets))
     raise ValueError(model)

@@ -5,11 +5,19 @@ from dataclasses import replace
 
 import torch
 
+from scube.appearance.layers import separate
+from scube.appearance.preview import draft_scene
+from scube.appearance.sky import paint_sky
+from scube.appearance.sky_decoder import SkyDecoder
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.capture import Capture, View
 from scube.core.evidence import ViewEvidence
+from scube.evaluation.metrics import psnr
 from scube.nn.images import fill
+from scube.render.rasterize import rasterize
 from tests.streets import daylight_street
+
+ORIGIN_M = torch.tensor([-10.24, -51.2, -13.05])
 
 
 @functools.cache
@@ -28,3 +36,15 @@ def exposed(view, gain):
 
 def capture_of(*views):
     return Capture(views, torch.eye(4, dtype=torch.float64), posed=True, height_known=True)
+
+
+@torch.no_grad()
+def build(view, evidence):
+    draft = draft_scene([separate(view, evidence, torch.ones(3))], (evidence,), ORIGIN_M, rasterize)
+    return draft, paint_sky(draft.photos, SkyDecoder.load())
+
+
+def score(gaussians, sky, view):
+    drawn = rasterize(gaussians, view.camera)
+    image = drawn.color + (1 - drawn.alpha[..., None]) * sky.colors(view.camera.rays())
+    return psnr(image.clamp(0, 1), view.image / 255, view.valid)

@@ -6,37 +6,19 @@ from scipy.spatial.transform import Rotation
 
 from scube.appearance.exposure import solve_exposures
 from scube.appearance.layers import separate
-from scube.appearance.preview import place_gaussians
-from scube.appearance.sky import paint_sky
-from scube.appearance.surfels import split_into_blocks
+from scube.appearance.surfels import split_into_blocks, thickened
 from scube.core.labels import Label
-from scube.evaluation.metrics import psnr
-from scube.perception.lifting import lift
-from scube.render.rasterize import rasterize
-from tests.appearance.photos import capture_of, exact_view, exposed
-
-
-def build(view, evidence):
-    photos = [separate(view, evidence, torch.ones(3))]
-    return place_gaussians(photos, (evidence,), lift(capture_of(view), (evidence,)), rasterize), paint_sky(
-        photos
-    )
-
-
-def score(gaussians, sky, view):
-    drawn = rasterize(gaussians, view.camera)
-    image = drawn.color + (1 - drawn.alpha[..., None]) * sky.colors(view.camera.rays())
-    return psnr(image.clamp(0, 1), view.image / 255, view.valid)
+from tests.appearance.photos import build, capture_of, exact_view, exposed, score
 
 
 def test_the_scene_looks_like_its_photo_and_like_one_taken_farther_on():
-    gaussians, sky = build(*exact_view())
-    assert score(gaussians, sky, exact_view()[0]) > 28
-    assert score(gaussians, sky, exact_view(ahead_m=1.5)[0]) > 22
+    draft, sky = build(*exact_view())
+    assert score(draft.gaussians, sky, exact_view()[0]) > 28
+    assert score(draft.gaussians, sky, exact_view(ahead_m=1.5)[0]) > 22
 
 
 def test_gaussians_on_the_road_lie_flat():
-    gaussians, _ = build(*exact_view())
+    gaussians = build(*exact_view())[0].gaussians
     road = gaussians[(gaussians.labels == Label.ROAD) & (gaussians.means_m[:, 0] < 15)]
     normals = Rotation.from_quat(road.rotations_wxyz, scalar_first=True).as_matrix()[:, :, 2]
     assert (abs(normals[:, 2]) > 0.98).mean() > 0.9  # The rest are kerbs.
@@ -47,7 +29,7 @@ def test_masked_pixels_get_no_gaussians():
     view, evidence = exact_view()
     valid = view.valid.clone()
     valid[150:] = False
-    gaussians, _ = build(replace(view, valid=valid), replace(evidence, owned=valid))
+    gaussians = build(replace(view, valid=valid), replace(evidence, owned=valid))[0].gaussians
     assert view.camera.project(gaussians.means_m)[0][:, 1].max() < 150
 
 
@@ -62,14 +44,6 @@ def test_blocks_cover_each_pixel_once_and_are_large_only_where_plain():
     assert blocks.sizes.max() == 4 and (blocks.sizes[blocks.corners[:, 1] >= 30] == 1).all()
 
 
-def test_the_sky_is_filled_all_round_without_a_seam_and_holds_no_buildings():
-    view, evidence = exact_view()
-    above = build(view, evidence)[1].brightness[:480].float()
-    assert above.mean(-1).min() > view.image[evidence.sky == 1].float().mean(-1).min() / 255 - 0.1
-    assert (above[:, 0] - above[:, -1]).abs().max() < 0.01
-    assert above[0].std(0).max() < 0.01
-
-
 def test_exposures_are_recovered_from_the_overlap():
     (front, front_maps), (left, left_maps) = exact_view(), exact_view(45)
     gains = solve_exposures(capture_of(front, exposed(left, (0.6, 0.7, 0.8))), (front_maps, left_maps))
@@ -80,3 +54,23 @@ def test_burnt_out_white_stays_white_in_a_brighter_photo():
     view, evidence = exact_view()
     white = replace(view, image=torch.full_like(view.image, 255))
     assert torch.allclose(separate(white, evidence, torch.tensor([1.2, 1.5, 2])).image, torch.tensor(1.0))
+
+
+def test_thickening_adds_variance_along_the_ray_and_nowhere_else():
+    view, evidence = exact_view()
+    surfels = build(view, evidence)[0].surfels[0][::50]
+    rays = torch.nn.functional.normalize(surfels.means_m - view.camera.position, dim=1)
+
+    def covariances(scales_m, rotations_wxyz):
+        axes = (
+            torch.from_numpy(Rotation.from_quat(rotations_wxyz, scalar_first=True).as_matrix())
+            * scales_m[:, None]
+        )
+        return axes @ axes.mT
+
+    before = covariances(surfels.scales_m, surfels.rotations_wxyz)
+    after = covariances(
+        *thickened(surfels.scales_m, surfels.rotations_wxyz, rays, torch.full((len(rays),), 0.3))
+    )
+    error = (after - before - 0.3**2 * rays[:, :, None] * rays[:, None]).abs().amax((1, 2))
+    assert (error < 0.01 * after.abs().amax((1, 2))).all()

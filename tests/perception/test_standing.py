@@ -59,6 +59,6 @@ def test_a_photo_of_a_wall_stays_level_and_says_so():
 
 def test_the_ground_sets_the_scale_also_of_a_view_that_shows_none():
     street, upwards = read_street(street_camera()), read_street(street_camera(pitch=40))
-    scaled = scaled_to_ground([street.scaled(1.3), upwards.scaled(1.3)], torch.tensor([0, 0, -1 / 1.6]))
+    scaled = scaled_to_ground([street.scaled(1.3), upwards.scaled(1.3)], torch.tensor([[0, 0, -1 / 1.6]] * 2))
     for cells, exact in zip(scaled, (street, upwards), strict=True):
         assert torch.allclose(cells.depth_m, exact.depth_m, rtol=0.01)

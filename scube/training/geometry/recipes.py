@@ -26,7 +26,7 @@ REAL_SHARE = 0.12
 FINE_CHUNKS_PER_STEP = 2
 # Blocks a step, and their side in cells. Small ones are varied; a large one has an inside, like a grid.
 BLOCK_BATCHES = ((3, 24), (3, 24), (1, 44))
-NEAR_CELLS, FAR_WEIGHT = 4, 0.15
+NEAR_CELLS, FAR_WEIGHT = 7, 0.2
 MOST_LATENT_NOISE = 0.3  # The decoder also learns from latents as inexact as a diffusion model's.
 
 
@@ -75,8 +75,9 @@ class CoarseRecipe:
         blocks = [self.pieces.block(rng, cells) for _ in range(count)]
         cleans = []
         for block in blocks:
-            voxels = Voxels.from_dense(block.labels.to(device))
-            cleans.append(to_dense(_encode(self.vae, voxels), voxels.latent_grid, block.evidence.shape[:3]))
+            labels = block.labels.to(device)
+            voxels = Voxels.from_dense(labels)
+            cleans.append(to_dense(_encode(self.vae, voxels), voxels.latent_grid, labels))
         timesteps = _timesteps(rng, len(blocks), device)
         if self.network.config.steps == 1:
             timesteps.fill_(TIMESTEPS - 1)  # A regressor: from nothing but the evidence to the mean street.

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from scube.core.camera import Camera
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.core.voxels import (
     COARSE_SPAN,
     COARSE_VOXEL_M,
@@ -87,8 +87,10 @@ def write_truth(seed: int, path: Path) -> None:
 def coarse_labels(
     points_m: Float[Tensor, "point 3"], labels: UInt8[Tensor, " point"]
 ) -> UInt8[Tensor, "x y z"]:
-    """The dense coarse grid round the rig, 0 where empty."""
-    indices, inside = coarse_indices(points_m)
+    """The dense coarse grid round the rig, 0 where empty. Buildings taller than it are roofed at its top."""
+    roofed_m = points_m.clone()
+    roofed_m[:, 2].clamp_(max=COARSE_CORNER_M[2] + (COARSE_SHAPE[2] - 0.5) * COARSE_VOXEL_M)
+    indices, inside = coarse_indices(roofed_m.where((labels == Label.BUILDING)[:, None], points_m))
     # Higher labels are the smaller things, which would otherwise vanish into what they stand on.
     dense = torch.zeros(math.prod(COARSE_SHAPE), dtype=torch.uint8)
     return dense.scatter_reduce_(0, indices, labels[inside], "amax").view(COARSE_SHAPE)

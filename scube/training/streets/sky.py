@@ -95,3 +95,15 @@ def sky_color(sky: Sky, texels: np.ndarray, ray: Vector) -> Vector:
     cloud = scale(sky.cloud, 1.1 - 0.45 * saturate(density * 0.7))
     color = mix(color, cloud, saturate(density * 4) * saturate(up * 10))
     return mix(color, sky.horizon, saturate(200 / sky.visibility_m - 0.4 * up))
+
+
+@kernel
+def light_panorama(sky: Sky, texels: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """`sky_color` for a picture of unit directions."""
+    light = np.empty(directions.shape, np.float32)
+    for row, column in np.ndindex(directions.shape[:2]):
+        x, y, z = directions[row, column]
+        light[row, column, 0], light[row, column, 1], light[row, column, 2] = sky_color(
+            sky, texels, (x, y, z)
+        )
+    return light

@@ -1,0 +1,1 @@
+"""Training the appearance network, the sky decoder and the refiner."""
