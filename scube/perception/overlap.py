@@ -2,12 +2,14 @@
 nothing is built twice."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
 from scube.core.camera import Camera
+from scube.core.capture import RIG_SPAN_M
 from scube.nn.images import blur, dilate, fill, sample
 from scube.perception.cells import Cells
 
@@ -18,8 +20,13 @@ SENIORITY = 1.1  # A later photo must see a surface this much better, so near ti
 
 
 def reconcile_depths(views: Sequence[Cells]) -> list[Cells]:
-    """Move each view's depth towards the mean of all that see the same surface."""
-    return [_reconcile(cells, [other for other in views if other is not cells]) for cells in views]
+    """Move each view's depth towards the mean of all that see the same surface from about the same place.
+
+    Views farther apart are brought together by matching, and averaging would only blur what that measured.
+    """
+    positions_m = torch.stack([cells.camera.position for cells in views])
+    together = (torch.cdist(positions_m, positions_m) < RIG_SPAN_M).fill_diagonal_(False).tolist()
+    return [_reconcile(cells, list(compress(views, row))) for cells, row in zip(views, together, strict=True)]
 
 
 def owned_cells(views: Sequence[Cells], index: int) -> Bool[Tensor, "row column"]:

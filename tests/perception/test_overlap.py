@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import torch
 
+from scube.core.camera import pose_from_angles
 from scube.perception.overlap import owned_cells, reconcile_depths
 from tests.perception.readings import read_street, street_camera
 
@@ -33,3 +34,9 @@ def test_a_masked_view_claims_nothing():
 
 def test_what_another_view_cannot_see_stays_owned():
     assert owned_cells([read_street(street_camera(yaw=50), wall_m=1), FRONT], 1).all()
+
+
+def test_views_from_far_apart_keep_their_depths():
+    ahead = replace(FRONT.camera, camera_to_scene=pose_from_angles((5, 0, 1.6)))
+    views = [FRONT, read_street(ahead)]
+    assert reconcile_depths(views) == views

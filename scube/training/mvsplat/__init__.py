@@ -1,0 +1,1 @@
+"""Training MVSplat on procedural streets and posed clips."""
