@@ -111,7 +111,8 @@ def _forward(
         at = row, column, plane
         if seen[at]:
             top, left, (a, b, c, d) = _corners(x[at], y[at])
-            own, other = ours[max(-zoom[at], 0), row, column], theirs[max(zoom[at], 0)]
+            levels = int(zoom[at])
+            own, other = ours[max(-levels, 0), row, column], theirs[max(levels, 0)]
             product, square = np.float32(0), np.float32(PLAIN_FEATURE)
             for i in range(len(width)):
                 value = a * other[top, left, i] + b * other[top, left + 1, i]
@@ -143,7 +144,8 @@ def _backward(
         if seen[at] and by_cosines[at] != 0:
             top, left, weights = _corners(x[at], y[at])
             a, b, c, d = weights
-            cell, level = (max(-zoom[at], 0), row, column), max(zoom[at], 0)
+            levels = int(zoom[at])
+            cell, level = (max(-levels, 0), row, column), max(levels, 0)
             own, by_own, other = ours[cell], by_ours[cell], theirs[level]
             by_product, along = by_cosines[at] * shortenings[at], cosines[at] * shortenings[at]
             for i in range(len(width)):

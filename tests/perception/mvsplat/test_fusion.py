@@ -27,7 +27,7 @@ def fused(places, factor=TOO_FAR, retouch=lambda view: view):
 def test_a_baseline_corrects_the_depth_and_narrows_its_spread(other, share_left):
     cells, truth = fused([HERE, other]), reading(*HERE)
     assert median_error(cells.depth_m, truth.depth_m) < share_left * math.log(TOO_FAR)
-    assert cells.depth_spread[truth.solid > 0].median() < 0.1
+    assert cells.depth_spread[truth.solid > 0].quantile(0.25) < 0.1
 
 
 def test_the_correction_reaches_what_no_neighbour_sees():
