@@ -40,7 +40,7 @@ async def export(scene: str, name: str) -> AsyncIterator[str]:
     """Make a video, a mesh, a LiDAR scan or the offline viewer from a saved scene.safetensors."""
 
     def work(folder: Path, report: Report) -> None:
-        file = job.export(Path(scene), name, folder, report)
+        file = job.export(name, False, Path(scene), folder, report)
         report(FilesReady(file, [file]))
 
     async for file in _result_of(work):

@@ -46,10 +46,19 @@ class PhotoForm:
                 label="Quality",
                 info=" ".join(QUALITY_HELP.get(name, "") for name in scube.QUALITIES),
             )
+            method = gr.Radio(
+                [("SCube", "scube"), ("MVSplat", "mvsplat")],
+                value=job.Order.method,
+                label="Method",
+                info="MVSplat alone needs overlapping photos from different places, and imagines nothing.",
+            )
+            self.refine = gr.Checkbox(
+                label="Refine the videos", info="SCube+ cleans each frame. It is slower."
+            )
             self._camera_settings = _camera_settings()
             gr.HTML(markup.ORDER_HELP)
             self.rebuild = gr.Button("Build with these settings")
-        self.fields = [self.files, *self._camera_settings, quality]
+        self.fields = [self.files, *self._camera_settings, quality, method, self.refine]
         self.controls = [self.build, self.rebuild, self.examples]
 
     def choose_example(self, choice: gr.SelectData) -> Updates:

@@ -27,28 +27,48 @@ SECONDS_PER_PHOTO = 2
 PHOTOS_IN_A_BUNDLE = 12  # A zip or a video, unopened.
 BUNDLE_SUFFIXES = (".zip", ".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm")
 
-Message = str | scube.Scene | scube.ScubeError  # A stage's name, a scene, or why there is none.
+# A stage's name, the steps of `best` that are done and in all, a scene, or why there is none.
+Message = str | tuple[int, int] | scube.Scene | scube.ScubeError
 
 
 def reconstruct(
     files: list[Path],
     progress: Callable[[str], None],
+    steps: Callable[[int, int], None],
     preview: Callable[[scube.Scene], None] | None,
     **options: Any,
 ) -> scube.Scene:
     """As `scube.reconstruct`."""
     if not ON_ZERO_GPU:
-        return scube.reconstruct(files, progress=progress, preview=preview, **options)
+        return scube.reconstruct(files, progress=progress, steps=steps, preview=preview, **options)
     for message in _on_lent_gpu(files, options, with_preview=preview is not None):
         if isinstance(message, scube.ScubeError):
             raise message
         if isinstance(message, str):
             progress(message)
+        elif isinstance(message, tuple):
+            steps(*message)
         elif preview and message.provenance.quality != options["quality"]:
             preview(message)
         else:
             scene = message
     return scene
+
+
+def edit(saved_scene: Path, **changes: Any) -> scube.Scene:
+    """As `scube.edit`."""
+    outcome = _edit_on_lent_gpu(saved_scene, changes)
+    if isinstance(outcome, scube.ScubeError):
+        raise outcome
+    return outcome
+
+
+@spaces.GPU(duration=2 * LEAST_SECONDS)
+def _edit_on_lent_gpu(saved_scene: Path, changes: dict[str, Any]) -> scube.Scene | scube.ScubeError:
+    try:
+        return scube.edit(saved_scene, **changes)
+    except scube.ScubeError as error:
+        return error
 
 
 def requested_seconds(files: list[Path], options: dict[str, Any], with_preview: bool) -> int:
@@ -70,7 +90,14 @@ def _on_lent_gpu(files: list[Path], options: dict[str, Any], with_preview: bool)
 
     with ThreadPoolExecutor(max_workers=1) as thread:
         preview = send if with_preview else None
-        outcome = thread.submit(scube.reconstruct, files, progress=send, preview=preview, **options)
+        outcome = thread.submit(
+            scube.reconstruct,
+            files,
+            progress=send,
+            steps=lambda *counts: send(counts),
+            preview=preview,
+            **options,
+        )
         outcome.add_done_callback(lambda _: messages.put(None))
         try:
             yield from iter(messages.get, None)

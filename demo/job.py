@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import scube
 from demo import gpu, offline, pictures, plan, viewer_file
@@ -30,6 +31,8 @@ class Order:
     fov_deg: float | None = None
     camera_height_m: float | None = None
     quality: str = "standard"
+    method: str = "scube"
+    refine: bool = False
 
     def make_scene(self, report: Report, preview: Callable[[scube.Scene], None] | None = None) -> scube.Scene:
         if not self.files:
@@ -43,26 +46,43 @@ class Order:
         return gpu.reconstruct(
             files,
             quality=self.quality,
+            method=self.method,
             rig=self.rig or None,
             fov=self.fov_deg or None,
             camera_height=self.camera_height_m or None,
             confined=True,
             progress=lambda stage: report(Progress(STEPS, stage)),
+            steps=lambda done, total: report(Progress(STEPS, "appearance", done / total)),
             preview=preview,
         )
 
 
 def build_for_page(order: Order, folder: Path, report: Report) -> None:
-    """The preview, the full scene, the files, and last the video."""
+    """The preview first, and then all the rest."""
+    scene = order.make_scene(
+        report, lambda early: _show(viewer_file.pack(early), folder / PREVIEW_SPLATS, report)
+    )
+    _present(scene, folder, report, order.refine)
 
-    def show(packed: bytes, name: str) -> None:
-        (folder / name).write_bytes(packed)
-        report(SceneReady(folder / name))
 
-    scene = order.make_scene(report, preview=lambda early: show(viewer_file.pack(early), PREVIEW_SPLATS))
+def edit_for_page(
+    changes: dict[str, Any], earlier: Sequence[str], refine: bool, folder: Path, report: Report
+) -> None:
+    """Edit the saved scene among a result's files, with the keywords of `scube.edit`."""
+    report(Progress(STEPS, "geometry"))
+    _present(gpu.edit(_still_there(earlier)[SCENE_FILE], **changes), folder, report, refine)
+
+
+def _show(packed: bytes, file: Path, report: Report) -> None:
+    file.write_bytes(packed)
+    report(SceneReady(file))
+
+
+def _present(scene: scube.Scene, folder: Path, report: Report, refine: bool) -> None:
+    """The scene in the viewer, the files, and last the video."""
     scan = scene.lidar().sweep()
     packed = viewer_file.pack(scene, scan)
-    show(packed, SPLATS)
+    _show(packed, folder / SPLATS, report)
 
     report(Progress(STEPS, "files"))
     cameras = {view.name: view.camera for view in scene.capture.views}
@@ -74,7 +94,7 @@ def build_for_page(order: Order, folder: Path, report: Report) -> None:
         scan.save(result / name)
     report(_bundle([*result.iterdir()], folder))
 
-    _write_video(scene, result / FIRST_VIDEO, STEPS, report)
+    _write_video(scene, result / FIRST_VIDEO, STEPS, report, refine)
     report(_bundle([*result.iterdir()], folder))
 
 
@@ -83,20 +103,21 @@ def build_result_folder(order: Order, video: bool, folder: Path, report: Report)
     scene, result = order.make_scene(report), folder / "scene"
     scene.save(result, video=False, device=gpu.DRAWING_DEVICE)
     if video:
-        _write_video(scene, result / FIRST_VIDEO, STEPS, report)
+        _write_video(scene, result / FIRST_VIDEO, STEPS, report, order.refine)
     report(_bundle([*result.iterdir()], folder))
 
 
-def add_file(name: str, earlier: Sequence[str], folder: Path, report: Report) -> None:
-    """Make one of `EXPORTS` from the saved scene among a result's files, and report it with them."""
-    files = {Path(file).name: Path(file) for file in earlier}
-    if SCENE_FILE not in files or not all(file.exists() for file in files.values()):
-        raise scube.ScubeError("This scene is no longer on the server. Build it again.")
-    files[name] = export(files[SCENE_FILE], name, folder, report)
+def add_file(
+    make: Callable[[Path, Path, Report], Path], earlier: Sequence[str], folder: Path, report: Report
+) -> None:
+    """Make another file from the saved scene among a result's files, and report it with them."""
+    files = _still_there(earlier)
+    file = make(files[SCENE_FILE], folder, report)
+    files[file.name] = file
     report(_bundle([*files.values()], folder))
 
 
-def export(saved_scene: Path, name: str, folder: Path, report: Report) -> Path:
+def export(name: str, refine: bool, saved_scene: Path, folder: Path, report: Report) -> Path:
     """Make one of `EXPORTS`."""
     if name not in EXPORTS:
         raise scube.ScubeError(f"There is no export '{name}': choose from {', '.join(EXPORTS)}.")
@@ -104,7 +125,7 @@ def export(saved_scene: Path, name: str, folder: Path, report: Report) -> Path:
     report(Progress((step,), step))
     scene, file = scube.load(saved_scene), folder / name
     if name in VIDEOS:
-        _write_video(scene, file, (step,), report)
+        _write_video(scene, file, (step,), report, refine)
     elif name == MESH_FILE:
         scene.save_mesh(file)
     elif name == VIEWER_PAGE:
@@ -114,7 +135,16 @@ def export(saved_scene: Path, name: str, folder: Path, report: Report) -> Path:
     return file
 
 
-def _write_video(scene: scube.Scene, file: Path, steps: tuple[str, ...], report: Report) -> None:
+def _still_there(earlier: Sequence[str]) -> dict[str, Path]:
+    files = {Path(file).name: Path(file) for file in earlier}
+    if SCENE_FILE not in files or not all(file.exists() for file in files.values()):
+        raise scube.ScubeError("This scene is no longer on the server. Build it again.")
+    return files
+
+
+def _write_video(
+    scene: scube.Scene, file: Path, steps: tuple[str, ...], report: Report, refine: bool
+) -> None:
     reported = -1.0
 
     def progress(share: float) -> None:
@@ -122,7 +152,7 @@ def _write_video(scene: scube.Scene, file: Path, steps: tuple[str, ...], report:
         if share >= reported + PROGRESS_STEP:
             report(Progress(steps, "video", reported := share))
 
-    scene.save_video(file, gpu.DRAWING_DEVICE, flight=file.stem, progress=progress)
+    scene.save_video(file, gpu.DRAWING_DEVICE, flight=file.stem, refine=refine, progress=progress)
 
 
 def _bundle(files: list[Path], folder: Path) -> FilesReady:

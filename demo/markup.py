@@ -64,6 +64,8 @@ SHOW_IN_VIEWER = """(address) => {
   frame.dataset.address = address;
 }"""
 
+READ_VIEWPOINT = """() => document.querySelector(".stage iframe").contentWindow.viewpoint?.() ?? ''"""
+
 # On a phone the viewer lies below the form, out of sight.
 REVEAL_STAGE = """() => {
   const column = document.getElementById("stage-column");

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 import scube
-from demo import job, markup, worker
-from demo.events import Job
+from demo import editor, job, markup, snapshot, worker
+from demo.events import Job, Report
 from demo.form import PhotoForm, Updates
 from demo.results import Results
 
@@ -29,11 +30,23 @@ class Page:
         self._outputs = [*form.controls, *results.components]
 
         example_chosen = form.examples.select(form.choose_example, outputs=form.fields, **AT_ONCE)
+        viewpoint_read = results.add_snapshot.click(
+            lambda viewpoint: viewpoint,
+            results.viewpoint,
+            results.viewpoint,
+            js=markup.READ_VIEWPOINT,
+            **AT_ONCE,
+        )
+        so_far = [results.files, results.flight]
         builds = (form.build.click, form.rebuild.click, example_chosen.success)
         runs = [
             *(self._connect(trigger, self._build, form.fields, new_scene=True) for trigger in builds),
-            self._connect(results.add_video.click, self._add_video, [results.files, results.flight]),
-            self._connect(results.add_mesh.click, self._add_mesh, [results.files, results.flight]),
+            self._connect(results.add_video.click, self._add_video, [*so_far, form.refine]),
+            self._connect(results.add_mesh.click, self._add_mesh, so_far),
+            self._connect(
+                results.editor.apply.click, self._edit, [*so_far, form.refine, *results.editor.fields]
+            ),
+            self._connect(viewpoint_read.success, self._add_snapshot, [*so_far, results.viewpoint]),
         ]
         results.cancel.click(self._stop, None, self._outputs, cancels=runs, **AT_ONCE)
         results.flight.input(results.play, [results.files, results.flight], self._outputs, **AT_ONCE)
@@ -66,12 +79,31 @@ class Page:
         async for updates in self._follow(partial(job.build_for_page, job.Order(*fields)), job.FIRST_VIDEO):
             yield updates
 
-    async def _add_video(self, files: list[str], flight: str) -> AsyncIterator[Updates]:
-        async for updates in self._follow(partial(job.add_file, flight, files), flight):
+    async def _edit(
+        self, files: list[str], flight: str, refine: bool, *fields: Any
+    ) -> AsyncIterator[Updates]:
+        def work(folder: Path, report: Report) -> None:
+            job.edit_for_page(editor.changes(*fields), files, refine, folder, report)
+
+        async for updates in self._follow(work, flight):
+            yield updates
+
+    async def _add_video(self, files: list[str], flight: str, refine: bool) -> AsyncIterator[Updates]:
+        async for updates in self._follow(
+            partial(job.add_file, partial(job.export, flight, refine), files), flight
+        ):
             yield updates
 
     async def _add_mesh(self, files: list[str], flight: str) -> AsyncIterator[Updates]:
-        async for updates in self._follow(partial(job.add_file, job.MESH_FILE, files), flight):
+        async for updates in self._follow(
+            partial(job.add_file, partial(job.export, job.MESH_FILE, False), files), flight
+        ):
+            yield updates
+
+    async def _add_snapshot(self, files: list[str], flight: str, viewpoint: str) -> AsyncIterator[Updates]:
+        async for updates in self._follow(
+            partial(job.add_file, partial(snapshot.take, viewpoint), files), flight
+        ):
             yield updates
 
     async def _follow(self, work: Job, flight: str) -> AsyncIterator[Updates]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import gradio as gr
 
 from demo import job, markup, pictures
+from demo.editor import Editor
 from demo.events import DetailsReady, Event, FilesReady, Progress, SceneReady
 from demo.form import Updates
 
@@ -24,9 +25,11 @@ class Results:
             self._address = gr.Textbox(visible="hidden")
         self._address.change(None, self._address, js=markup.SHOW_IN_VIEWER, api_visibility="private")
         with details:
-            self._lay_out_files()
+            with gr.Column(visible=False) as self._files_section:
+                self.editor = Editor()
+                self._lay_out_files()
             self._lay_out_cameras()
-        self.controls = [self.flight, self.add_video, self.add_mesh]
+        self.controls = [self.flight, self.add_video, self.add_mesh, self.add_snapshot, self.editor.apply]
         self.components = [
             *(self.status, self.cancel, self._address, *self.controls),
             *(self._files_section, self._video, self._archive, self.files),
@@ -34,7 +37,7 @@ class Results:
         ]
 
     def _lay_out_files(self) -> None:
-        with gr.Row(visible=False) as self._files_section:
+        with gr.Row():
             with gr.Column(scale=3, min_width=300):
                 gr.HTML("<h2>Video</h2>")
                 flights = [(title, name) for name, title in job.VIDEOS.items()]
@@ -52,6 +55,8 @@ class Results:
                     show_label=False, file_count="multiple", interactive=False, elem_id="downloads"
                 )
                 self.add_mesh = gr.Button("Add a labelled mesh (GLB)", size="md")
+                self.add_snapshot = gr.Button("Add a refined snapshot of the 3D view", size="md")
+                self.viewpoint = gr.Textbox(visible="hidden")
                 gr.HTML(markup.FILES_HELP)
 
     def _lay_out_cameras(self) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scube.core.camera import Camera
     from scube.core.errors import ScubeError
     from scube.core.labels import LABEL_COLORS, Label
+    from scube.editing import REMOVABLE, edit
     from scube.lidar.scan import Scan
     from scube.lidar.sensors import Sensor
     from scube.models import warm_up
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "LABEL_COLORS",
     "QUALITIES",
+    "REMOVABLE",
     "RIGS",
     "STAGES",
     "Camera",
@@ -31,6 +33,7 @@ __all__ = [
     "Scene",
     "ScubeError",
     "Sensor",
+    "edit",
     "load",
     "reconstruct",
     "warm_up",
@@ -46,6 +49,7 @@ _HOMES = (
     "scene",
     "models",
     "pipeline",
+    "editing",
 )  # Lightest first.
 
 

@@ -53,4 +53,6 @@ def load_models(
 
 def warm_up(device: str | None = None) -> None:
     """Load the shipped networks now, so that the first scene does not wait for them."""
-    load_models(device)
+    models = load_models(device)
+    _completer(models.device, None)
+    _painter(models.device, rasterize, None)

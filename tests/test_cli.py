@@ -96,3 +96,15 @@ def test_a_bad_file_gets_one_sentence_and_a_failing_status(tmp_path):
 def test_help_does_not_wait_for_torch():
     finished = run_process("-X", "importtime", "-m", "scube.cli", "--help")
     assert "reconstruct" in finished.stdout and " torch" not in finished.stderr
+
+
+def test_a_batch_goes_past_a_bad_clip_and_resumes_without_redoing_a_good_one(clip, tmp_path):
+    (bad := tmp_path / "bad.jpg").write_bytes(b"no picture")
+    arguments = "batch", bad, clip, "-o", tmp_path / "out", "--quality", "preview", "--no-video"
+    with pytest.raises(scube.ScubeError, match="1 of the clips"):
+        run(*arguments)
+    made = tmp_path / "out" / clip.name / "scene.safetensors"
+    written = made.stat().st_mtime_ns
+    bad.write_bytes((clip / "front_0.png").read_bytes())
+    run(*arguments)
+    assert made.stat().st_mtime_ns == written and (tmp_path / "out/bad/scene.ply").exists()

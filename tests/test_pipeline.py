@@ -10,7 +10,9 @@ from PIL import Image
 import scube
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.labels import Label, is_ground
+from scube.core.tiles import lay_tiles
 from scube.evaluation.metrics import abs_rel, psnr
+from tests import streets
 from tests.streets import daylight_street, write_clip
 
 PHONE = Camera.from_fov(480, 360, 65, pose_from_angles((0, 0, 1.6), pitch_deg=-7))
@@ -119,3 +121,28 @@ def test_three_real_photos_give_their_street(real_data):
     view = scene.capture.views[0]
     assert psnr(scene.render(view.camera).image, view.image / 255, view.valid) > 28
     assert {Label.ROAD, Label.BUILDING, Label.VEGETATION, Label.VEHICLE} <= set(scene.voxels.labels.tolist())
+
+
+def test_best_counts_its_steps_and_looks_more_like_the_photo(phone_photo):
+    steps, previews = [], []
+    best = scube.reconstruct(
+        phone_photo, fov=65, quality="best", steps=lambda *step: steps.append(step), preview=previews.append
+    )
+    view = best.capture.views[0]
+    before, after = (
+        psnr(scene.render(view.camera).image, view.image / 255, view.valid) for scene in (*previews, best)
+    )
+    assert after > before + 1
+    assert steps == [(done + 1, len(steps)) for done in range(len(steps))]
+
+
+def test_a_drive_of_several_tiles_is_one_street_without_doubles(tmp_path, monkeypatch):
+    monkeypatch.setattr(streets, "STEP_M", 13.0)
+    scene = scube.reconstruct(write_clip(tmp_path, steps=4, cameras=["front"], depth=False))
+    assert len(lay_tiles([view.camera for view in scene.capture.views])) == 2
+    keys = torch.cat([scene.voxels.indices, scene.voxels.spans[:, None]], dim=1)
+    assert len(keys.unique(dim=0)) == len(keys)
+    from_above = Camera.from_fov(200, 20, 40, pose_from_angles((25, 0, 70), 90, -90))
+    assert scene.render(from_above).alpha.min() > 0.5
+    for view, exposure in zip(scene.capture.views, scene.exposures, strict=True):
+        assert psnr(scene.render(view.camera, exposure).image, view.image / 255, view.valid) > 17

@@ -1,6 +1,7 @@
 // Opens the scene that the page holds or that follows the # of its address, and says so when it cannot.
 // A new address replaces the scene and keeps the camera, which is how a preview gives way to the full scene.
 
+import { axesOf, intrinsicsOf } from "viewer/camera.js";
 import { streamScene } from "viewer/scene.js";
 import { connectToolbar } from "viewer/toolbar.js";
 import { Viewer } from "viewer/viewer.js";
@@ -43,3 +44,11 @@ canvas.addEventListener("webglcontextlost", () => showNotice("The graphics were 
 canvas.addEventListener("webglcontextrestored", () => (notice.hidden = true));
 window.addEventListener("hashchange", open);
 open();
+
+/** For the page around the viewer: the camera, as demo/snapshot.py reads it. */
+window.viewpoint = () => {
+  if (!viewer) return "";
+  const { camera } = viewer.controls;
+  const { size } = viewer;
+  return JSON.stringify({ ...camera, ...intrinsicsOf(camera, size), size, ...axesOf(camera) });
+};

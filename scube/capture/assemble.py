@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scube.capture.frames import Frame, display_name, rigid_pose
-from scube.capture.options import MAX_PHOTOS, CaptureOptions
+from scube.capture.options import MAX_PHOTOS, MAX_STRANGERS_PHOTOS, CaptureOptions
 from scube.capture.paths import extra_paths
 from scube.capture.posed import place_by_poses
 from scube.capture.unposed import place_without_poses
@@ -24,7 +24,9 @@ _FOCAL_NOTES = {
 
 def assemble(frames: Sequence[Frame], files: Mapping[str, Path], options: CaptureOptions) -> Capture:
     """The capture of these frames. `files` holds those that exist, by their path as written."""
-    present, file_notes = _with_photos(frames, files)
+    present, file_notes = _with_photos(
+        frames, files, MAX_STRANGERS_PHOTOS if options.confined else MAX_PHOTOS
+    )
     posed = any(frame.camera_to_world is not None for frame in present)
     shots, shot_notes = _read_usable(present, files, options, posed)
     if posed:
@@ -35,13 +37,15 @@ def assemble(frames: Sequence[Frame], files: Mapping[str, Path], options: Captur
     return replace(capture, assumptions=notes)
 
 
-def _with_photos(frames: Sequence[Frame], files: Mapping[str, Path]) -> tuple[list[Frame], list[str]]:
+def _with_photos(
+    frames: Sequence[Frame], files: Mapping[str, Path], most: int
+) -> tuple[list[Frame], list[str]]:
     present = [frame for frame in frames if frame.file_path in files]
     missing = [frame.name for frame in frames if frame.file_path not in files]
     if not present:
         raise ScubeError(f"No photo was found for {listing(missing or ['any frame'])}; add the photos.")
-    if len(present) > MAX_PHOTOS:
-        raise ScubeError(f"A scene takes at most {MAX_PHOTOS} photos, not {len(present)}; choose fewer.")
+    if len(present) > most:
+        raise ScubeError(f"A scene takes at most {most} photos, not {len(present)}; choose fewer.")
     notes = left_out(missing, "the photo was not found")
     if absent := [display_name(written) for written in extra_paths(present) if written not in files]:
         notes.append(f"The scene was made without these missing masks or depth maps: {listing(absent)}.")

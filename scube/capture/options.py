@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from scube.capture.rigs import RIGS
 from scube.core.errors import ScubeError
 
-MAX_PHOTOS = 120
+MAX_PHOTOS = 600  # The finished scene must fit in memory, at about 15 MB a photo.
+MAX_STRANGERS_PHOTOS = 120  # Others are waiting for the same server.
 MAX_KEYFRAMES = 40  # Of one video.
 MAX_VIDEO_S = 600
 MAX_PIXELS = 250_000_000  # A 200-megapixel phone photo passes.

@@ -8,10 +8,10 @@ import typer
 from typer import Option
 
 import scube
-from scube.cli import hosting, making, research, using
+from scube.cli import batch, hosting, making, research, using
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (making, using, research, hosting):
+for group in (making, batch, using, research, hosting):
     app.add_typer(group.commands)
 
 

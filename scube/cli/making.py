@@ -1,12 +1,25 @@
 """The commands that make a scene."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 from typer import Option
 
 import scube
-from scube.cli.options import DepthModel, Device, Inputs, Output, Quality, Weights, say
+from scube.cli.options import (
+    DepthModel,
+    Device,
+    Inputs,
+    Method,
+    Output,
+    Quality,
+    Refine,
+    Seed,
+    Video,
+    Weights,
+    say,
+)
 
 commands = typer.Typer()
 
@@ -16,8 +29,10 @@ def reconstruct(
     inputs: Inputs,
     output: Output,
     quality: Quality = "standard",
-    seed: Annotated[int, Option(help="Another seed imagines the unseen parts differently.")] = 0,
-    video: Annotated[bool, Option(help="Make birds_eye.mp4.")] = True,
+    method: Method = "scube",
+    seed: Seed = 0,
+    video: Video = True,
+    refine: Refine = False,
     sky: Annotated[bool, Option(help="Put the sky and the midground in the splat files.")] = True,
     rig: Annotated[str | None, Option(help="waymo or nuscenes, for photos without poses.")] = None,
     fov: Annotated[float | None, Option(metavar="DEG", help="The horizontal field of view.")] = None,
@@ -33,6 +48,7 @@ def reconstruct(
     scene = scube.reconstruct(
         inputs,
         quality=quality,
+        method=method,
         seed=seed,
         rig=rig,
         fov=fov,
@@ -41,9 +57,28 @@ def reconstruct(
         weights=weights,
         device=device,
         progress=lambda stage: say(f"{stage}..."),
+        steps=_progress_bar(),
     )
     for assumption in scene.capture.assumptions:
         say(f"note: {assumption}")
     say("files and video..." if video else "files...")
-    scene.save(output, video=video, sky=sky, device=device)
+    scene.save(output, video=video, sky=sky, device=device, refine=refine)
     typer.echo(f"{len(scene.gaussians):,} Gaussians and {len(scene.voxels):,} voxels are in {output}")
+
+
+def _progress_bar() -> Callable[[int, int], None]:
+    """One that appears with the first step of `best`, and goes with the last."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True))
+    task = bar.add_task("optimising")
+
+    def stepped(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done < total:
+            bar.start()
+        else:
+            bar.stop()
+
+    return stepped

@@ -16,6 +16,13 @@ def evaluate(
     clips: Annotated[Path, Argument(help="A folder of posed clips, each with a transforms.json.")],
     output: Output,
     quality: Quality = "standard",
+    refine: Annotated[bool, Option("--refine", help="Also score SCube+.")] = False,
+    overlap: Annotated[
+        bool, Option("--overlap", help="Also set MVSplat beside SCube, on one step and two.")
+    ] = False,
+    unposed: Annotated[
+        bool, Option("--unposed", help="Also score the clips with their poses removed.")
+    ] = False,
     labelled: Annotated[
         Path | None,
         Option(exists=True, help="A training data folder: also score classes on its held-out photos."),
@@ -28,13 +35,14 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score depth and novel views, and write a table and a sheet of pictures."""
-    from scube.evaluation.report import evaluate
+    from scube.evaluation.report import Extras, evaluate
     from scube.models import load_models
 
-    typer.echo(
-        evaluate(clips, output, load_models(device, weights, depth_model), quality, labelled, streets),
-        nl=False,
+    models, extras = (
+        load_models(device, weights, depth_model),
+        Extras(refine, overlap, unposed, labelled, streets),
     )
+    typer.echo(evaluate(clips, output, models, quality, extras), nl=False)
 
 
 @commands.command()
@@ -51,11 +59,16 @@ def train(
         Literal[
             "perception",
             "sky-matte",
+            "bonnet",
+            "mvsplat",
             "coarse-vae",
             "fine-vae",
             "coarse-diffusion",
             "fine-diffusion",
             "coarse-regressor",
+            "sky",
+            "appearance",
+            "refiner",
         ],
         Argument(help="Each builds on earlier ones of this list."),
     ],

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import scube
-from scube.cli.options import Device, Output
+from scube.cli.options import Device, Output, Refine, Video
 
 commands = typer.Typer()
 
@@ -21,10 +21,11 @@ def render(
     cameras: Annotated[Path, Option(help="A transforms.json. The files that it names need not exist.")],
     output: Output,
     classes: Annotated[bool, Option("--classes", help="Also write <stem>.classes.png.")] = False,
+    refine: Refine = False,
     device: Device = None,
 ) -> None:
     """Draw a saved scene: <stem>.png and <stem>.depth.npy for each frame."""
-    count = scube.load(result).save_renders(cameras, output, device, classes=classes)
+    count = scube.load(result).save_renders(cameras, output, device, classes=classes, refine=refine)
     typer.echo(f"{count} views are in {output}")
 
 
@@ -35,12 +36,34 @@ def video(
     flight: Annotated[
         Literal["birds_eye", "drive", "orbit"], Option(help="The camera's path.")
     ] = "birds_eye",
+    refine: Refine = False,
     device: Device = None,
 ) -> None:
     """Fly through a saved scene, and write an MP4."""
     _check_suffix(output, ".mp4")
-    scube.load(result).save_video(output, device, flight=flight)
+    scube.load(result).save_video(output, device, flight=flight, refine=refine)
     typer.echo(f"The video is in {output}")
+
+
+@commands.command()
+def edit(
+    result: Result,
+    output: Output,
+    remove: Annotated[list[str] | None, Option(help="vehicles or people. Give it twice for both.")] = None,
+    crop: Annotated[
+        tuple[float, float, float, float, float, float] | None,
+        Option(metavar="X Y Z X Y Z", help="The least and the greatest corner of a box to keep."),
+    ] = None,
+    seed: Annotated[int | None, Option(help="Imagine the unseen parts again, with this seed.")] = None,
+    video: Video = True,
+    device: Device = None,
+) -> None:
+    """Remove things from a saved scene, crop it or complete it again, and write a result folder."""
+    if not remove and not crop and seed is None:
+        raise scube.ScubeError("Say what to change: --remove, --crop or --seed.")
+    scene = scube.edit(result, remove=remove or (), crop=crop, seed=seed, device=device)
+    scene.save(output, video=video, device=device)
+    typer.echo(f"The edited scene is in {output}")
 
 
 @commands.command()

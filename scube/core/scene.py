@@ -24,6 +24,8 @@ class Provenance:
     device: str
     models: dict[str, str]  # By role: "encoder", "perception", ...
     seconds: dict[str, float]  # By stage, in the order they ran.
+    removed: tuple[str, ...] = ()  # What editing took out, and the boxes in world that it cut the scene to.
+    crops: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,12 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.capture import Capture
+from scube.core.errors import ScubeError
 from scube.core.voxels import COARSE_VOXEL_M, FINE_VOXEL_M, GRID_BELOW_GROUND_M, GRID_SHAPE, grid_contains
 
 BEHIND_M = 10.24  # How much of a grid lies behind cameras that all face forwards, as in the paper.
 MOST_VIEWS, MOST_SPAN_M = 18, 36.0  # Of a tile's own cameras. The first bounds the memory for its work.
+MAX_SPAN_M = 1400.0  # Of all the cameras. Voxel indices and splat files have room for no more.
 BORROWED_VIEWS, BORROWED_RANGE_M = 9, 25.0
 # Grids lie on one lattice, which is that of the coarse diffusion's U-Net, so that neighbours sample alike.
 LATTICE_M = (16 * COARSE_VOXEL_M, 16 * COARSE_VOXEL_M, COARSE_VOXEL_M)
@@ -42,6 +44,10 @@ class Tile:
 def lay_tiles(cameras: Sequence[Camera]) -> list[Tile]:
     """Tiles for cameras of which the first stands over z = 0, and all about as high over the ground."""
     positions_m, tiles = torch.stack([camera.position for camera in cameras]), list[Tile]()
+    if (span_m := float((positions_m.amax(0) - positions_m.amin(0)).max())) > MAX_SPAN_M:
+        raise ScubeError(
+            f"The cameras span {span_m:.0f} m, and a scene at most {MAX_SPAN_M:.0f} m; split the drive."
+        )
     for own in _groups(torch.arange(len(cameras)), positions_m):
         origin_m = place_grid([cameras[index] for index in own])
         if len(own) < len(cameras):

@@ -69,7 +69,9 @@ def _scores(
 ) -> Iterator[tuple[str, float]]:
     def compare(frame: Frame) -> tuple[View, Picture]:
         truth = load_view(root, frame, scene.capture.world_to_scene, FULL_SIZE)
-        return truth, scene.render(truth.camera, scene.exposure_of(frame.name, frame.rig_camera))
+        return truth, scene.render(
+            truth.camera, scene.exposure_of(frame.name, frame.rig_camera, truth.camera)
+        )
 
     for truth, drawn in map(compare, between):
         pair = drawn.pixels() / 255, truth.image / 255, truth.valid

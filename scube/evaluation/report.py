@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,30 +14,58 @@ from scube.core.errors import ScubeError
 from scube.evaluation.clips import ClipResult, Comparison, score_clip
 from scube.evaluation.labelled import held_out_iou
 from scube.evaluation.metrics import DEPTH_RANGE_M
+from scube.evaluation.overlap import score_overlap
 from scube.evaluation.procedural import score_streets
+from scube.evaluation.unposed import score_unposed
 from scube.export.folder import explained
 from scube.models import Models
+from scube.pipeline import build_mvsplat_scene, build_scene
 
 Table = dict[str, dict[str, float]]  # Scores by row, then by column.
 
 TILE_WIDTH = 320
 
 
-def evaluate(
-    clips: Path, output: Path, models: Models, quality: str, labelled: Path | None = None, streets: int = 0
-) -> str:
+@dataclass(frozen=True)
+class Extras:
+    """What to score besides the clips' own steps. Each takes longer than those do."""
+
+    refine: bool = False
+    overlap: bool = False
+    unposed: bool = False
+    labelled: Path | None = None
+    streets: int = 0
+
+
+def evaluate(clips: Path, output: Path, models: Models, quality: str, extras: Extras) -> str:
     """Score the clips under a folder into `scores.md`, `scores.json` and `sheet.jpg`. Return the first."""
-    results = [score_clip(path, models, quality) for path in sorted(clips.rglob("transforms.json"))]
-    if not results:
+    paths = sorted(clips.rglob("transforms.json"))
+    if not paths:
         raise ScubeError(f"{clips} holds no clip with a transforms.json.")
+    results = [score_clip(path, models, quality, extras.refine) for path in paths]
     tables = {
         "Clips": _with_mean({result.name: result.means for result in results}),
-        "Completion, %": _with_mean(
-            {result.name: result.completion for result in results if result.completion}
-        ),
-        "Class IoU": {"Held-out photos": held_out_iou(labelled, models.perceiver)} if labelled else {},
-        "Geometry": {f"{streets} unseen streets": score_streets(streets, models)} if streets else {},
+        "Completion, %": _with_mean({result.name: result.completion for result in results}),
+        "LiDAR, %": _with_mean({result.name: result.lidar for result in results}),
     }
+    if extras.overlap:
+        methods = {
+            "scube": partial(build_scene, models=models, quality=quality),
+            "mvsplat": partial(build_mvsplat_scene, models=models),
+        }
+        tables["Overlap"] = {
+            name: row for path in paths for name, row in score_overlap(path, methods).items()
+        }
+    if extras.unposed:
+        rows = {
+            result.name: score_unposed(path, models, quality)
+            for path, result in zip(paths, results, strict=True)
+        }
+        tables["Without poses"] = _with_mean(rows)
+    if extras.labelled:
+        tables["Class IoU"] = {"Held-out photos": held_out_iou(extras.labelled, models.perceiver)}
+    if extras.streets:
+        tables["Geometry"] = {f"{extras.streets} unseen streets": score_streets(extras.streets, models)}
     tables = {title: rows for title, rows in tables.items() if rows}
     text = "\n".join(_markdown(title, rows) for title, rows in tables.items())
 
@@ -54,6 +84,7 @@ def _columns(rows: Table) -> list[str]:
 
 
 def _with_mean(rows: Table) -> Table:
+    rows = {name: row for name, row in rows.items() if row}
     means = {
         name: float(np.mean([row[name] for row in rows.values() if name in row])) for name in _columns(rows)
     }

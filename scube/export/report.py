@@ -1,6 +1,7 @@
 """`report.json`: what was assumed, what was made, and how."""
 
 import json
+import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -18,6 +19,8 @@ def write_report(scene: SceneData, renderer: str, path: Path) -> None:
         "voxels": len(scene.voxels),
         "renderer": renderer,
         **asdict(scene.provenance),
+        # JSON has no infinity, so an open side of a crop is null.
+        "crops": [[side if math.isfinite(side) else None for side in box] for box in scene.provenance.crops],
     }
     path.write_text(json.dumps(content, indent=2) + "\n")
 

@@ -16,7 +16,7 @@ from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
 from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
-from scube.geometry.diffusion import sample
+from scube.geometry.diffusion import TIMESTEPS, sample
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_CELL_M, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
@@ -29,7 +29,8 @@ FINE_RANGE_M = 25.0  # Farther from every camera, a coarse voxel is usually fine
 MOST_REFINED = 20_000  # Coarse voxels, nearest first, which bounds time and the number of Gaussians.
 SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
 LEAST_PAVED_VOXELS = 200  # Photos that show less paving are of no street, and none is invented for them.
-TEMPERATURE = 0.65  # At 1, what lies far from all evidence is more varied, and more ragged.
+TEMPERATURE = 0.87  # At 1, what lies far from all evidence is more varied, and more ragged.
+GUIDED_FROM = 0.55  # Of the noise schedule. By then the layout is settled, and guidance would only cost time.
 SMALLEST_PIECE = 30  # In coarse voxels. Anything smaller that touches nothing else is a scrap in the air.
 
 
@@ -48,7 +49,7 @@ class Completer:
     def complete(
         self, capture: Capture, evidence: Evidence, seen: VoxelGrid, seed: int, everywhere: bool = False
     ) -> VoxelGrid:
-        """The seen voxels, and after them the imagined ones, which are fine near the cameras or `everywhere`."""
+        """The seen voxels, and after them imagined ones, which are fine near the cameras or `everywhere`."""
         if ((seen.labels == Label.ROAD) | (seen.labels == Label.SIDEWALK)).sum() < LEAST_PAVED_VOXELS:
             return seen
         generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
@@ -77,33 +78,36 @@ class Completer:
         evidence = lift_evidence(glimpses, origin_m + floor * COARSE_VOXEL_M, LATENT_SHAPE)[None]
         # Most of a grid lies outside every photo, so the network has learnt to do without evidence too.
         no_evidence = without_photos(evidence)
-        noise = TEMPERATURE * torch.randn(
-            1, *LATENT_SHAPE, self.coarse.config.latent_channels, generator=generator
-        )
-        # Noise belongs to the place, so that where two tiles overlap they imagine the same things.
-        noise = noise.roll((-origin_m[:2] / LATENT_CELL_M).round().long().tolist(), dims=(1, 2))
+        config = self.coarse.config
+
+        def draw_noise() -> Tensor:
+            """It belongs to the place, so that where two tiles overlap they imagine the same things."""
+            noise = TEMPERATURE * torch.randn(1, *LATENT_SHAPE, config.latent_channels, generator=generator)
+            return noise.roll((-origin_m[:2] / LATENT_CELL_M).round().long().tolist(), (1, 2)).to(self.device)
 
         def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
             with mixed_precision(self.device):
-                informed, blind = (
-                    self.coarse(latents, timestep[None], told) for told in (evidence, no_evidence)
-                )
-            return informed + self.coarse.config.guidance * (informed - blind)
+                informed = self.coarse(latents, timestep[None], evidence)
+                if not config.guidance or timestep < GUIDED_FROM * TIMESTEPS:
+                    return informed
+                blind = self.coarse(latents, timestep[None], no_evidence)
+            return informed + config.guidance * (informed - blind)
 
-        latents, grid = to_sparse(sample(denoise, noise.to(self.device), self.coarse.config.steps)[0])
+        latents, grid = to_sparse(sample(denoise, draw_noise, config.steps, eta=1)[0])
         voxels = self.coarse_vae.decode(latents, grid)
         return Voxels(SparseGrid(voxels.grid.coordinates + floor.long()), voxels.labels)
 
     def sample_fine(self, coarse: Voxels, generator: torch.Generator) -> Voxels:
-        noise = torch.randn(len(coarse.grid), self.fine.config.latent_channels, generator=generator)
+        def draw_noise() -> Tensor:
+            return torch.randn(len(coarse.grid), self.fine.config.latent_channels, generator=generator).to(
+                self.device
+            )
 
         def denoise(latents: Tensor, timestep: Tensor) -> Tensor:
             with mixed_precision(self.device):
                 return self.fine(latents, timestep, coarse)
 
-        return self.fine_vae.decode(
-            sample(denoise, noise.to(self.device), self.fine.config.steps), coarse.grid
-        )
+        return self.fine_vae.decode(sample(denoise, draw_noise, self.fine.config.steps), coarse.grid)
 
 
 def _on_seen_ground(coarse: Voxels, seen: VoxelGrid) -> Voxels:

@@ -44,12 +44,18 @@ def velocity(noisy: Tensor, clean: Tensor, timesteps: Int64[Tensor, "*latent"]) 
     return (signal * noisy - clean.float()) / noise.clamp(min=LEAST_NOISE)
 
 
-def sample(denoise: Callable[[Tensor, Tensor], Tensor], noise: Tensor, steps: int) -> Tensor:
-    """Run DDIM from pure noise. `denoise` takes the latents and a timestep, and returns v."""
-    scheduler, latents = make_scheduler(), noise
+def sample(
+    denoise: Callable[[Tensor, Tensor], Tensor], draw_noise: Callable[[], Tensor], steps: int, eta: float = 0
+) -> Tensor:
+    """Run DDIM from pure noise. `denoise` takes the latents and a timestep, and returns v.
+
+    With `eta` at 1, each step trades some noise for fresh, which lets later steps mend earlier mistakes.
+    """
+    scheduler, latents = make_scheduler(), draw_noise()
     scheduler.set_timesteps(steps)
     for timestep in scheduler.timesteps:
-        latents = scheduler.step(denoise(latents, timestep.to(noise.device)), timestep, latents).prev_sample
+        predicted = denoise(latents, timestep.to(latents.device))
+        latents = scheduler.step(predicted, timestep, latents, eta, variance_noise=draw_noise()).prev_sample
     return latents
 
 

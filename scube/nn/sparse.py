@@ -139,7 +139,7 @@ class SparseUNet(nn.Module):
         self.after = SparseResidual(channels[0])
         self.inner = SparseUNet(channels[1:]) if channels[1:] else None
         if self.inner:
-            self.down, self.up = Downsample(*channels[:2]), Upsample(channels[1], channels[0])
+            self.down, self.up = Downsample(channels[0], channels[1]), Upsample(channels[1], channels[0])
             self.before = SparseResidual(channels[1])
 
     def forward(self, features: Features, grid: SparseGrid) -> Features:

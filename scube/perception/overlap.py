@@ -8,7 +8,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from scube.core.camera import Camera
+from scube.core.camera import Camera, neighbours
 from scube.core.capture import RIG_SPAN_M
 from scube.nn.images import blur, dilate, fill, sample
 from scube.perception.cells import Cells
@@ -29,16 +29,21 @@ def reconcile_depths(views: Sequence[Cells]) -> list[Cells]:
     return [_reconcile(cells, list(compress(views, row))) for cells, row in zip(views, together, strict=True)]
 
 
-def owned_cells(views: Sequence[Cells], index: int) -> Bool[Tensor, "row column"]:
-    """The cells of one view whose surface no other view shows better."""
+def owned_cells(views: Sequence[Cells]) -> list[Bool[Tensor, "row column"]]:
+    """The cells of each view whose surface no view nearby shows better."""
+    return [_owned(views, *pair) for pair in enumerate(neighbours([cells.camera for cells in views]))]
+
+
+def _owned(views: Sequence[Cells], index: int, around: Sequence[int]) -> Bool[Tensor, "row column"]:
     cells = views[index]
     points = cells.camera.unproject(cells.depth_m)
     own_claim = _claim(cells.camera, *cells.camera.project(points))
     lost = torch.zeros_like(cells.depth_m)
-    for other_index, other in enumerate(views):
+    for other_index in around:
+        other = views[other_index]
         pixels, depth_m = other.camera.project(points)
         inside = other.camera.contains(pixels, depth_m)
-        if other_index != index and inside.any():
+        if inside.any():
             their_depth_m, valid = sample(torch.stack([other.depth_m, other.valid], dim=-1), pixels).unbind(
                 -1
             )

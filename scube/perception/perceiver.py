@@ -22,6 +22,8 @@ from scube.perception.decoder import Decoder, cell_camera
 from scube.perception.encoder import Encoder, encoder_camera
 from scube.perception.matte import Matte
 from scube.perception.movers import without_movers
+from scube.perception.mvsplat.fusion import fuse_depths
+from scube.perception.mvsplat.network import MVSplat
 from scube.perception.other_depth import HubDepth, pulled_to_measurements, with_dense_measurements
 from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
@@ -47,6 +49,7 @@ class Perceiver:
         self.decoder = Decoder.load(weights).to(device)
         self.matte = Matte.load(weights).to(device)
         self.bonnet = BonnetFinder.load(weights).to(device)
+        self.mvsplat = MVSplat.load(weights).to(device)
         self.encoder = Encoder(self.decoder.config.encoder, device)
 
     @torch.no_grad()
@@ -70,6 +73,7 @@ class Perceiver:
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
             readings = scaled_to_ground(readings, planes)
+        readings = fuse_depths(self.mvsplat, capture.views, readings)
         readings = [
             flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m))
             for view, cells in zip(capture.views, readings, strict=True)
@@ -78,10 +82,7 @@ class Perceiver:
         if not is_street:
             readings = [without_paving(cells) for cells in readings]
             capture = replace(capture, assumptions=(*capture.assumptions, NO_STREET))
-        return capture, tuple(
-            self.finish(view, readings[index], owned_cells(readings, index))
-            for index, view in enumerate(capture.views)
-        )
+        return capture, tuple(map(self.finish, capture.views, readings, owned_cells(readings)))
 
     def place(self, capture: Capture, encoded: Mapping[Tensor, Encoded]) -> tuple[Capture, list[Glance]]:
         """The capture with its cameras placed, and a first look at each of the photos that stay in it."""

@@ -1,6 +1,7 @@
 """The one differentiable function that draws Gaussians: gsplat on CUDA, Numba everywhere else."""
 
 import functools
+import os
 import warnings
 
 import torch
@@ -29,6 +30,8 @@ def renderer_name(device: torch.device | str) -> str:
 @functools.cache
 def _gsplat_is_built() -> bool:
     """Load gsplat's CUDA code. The first time ever, that compiles it, if there is a CUDA toolkit."""
+    if os.environ.get("SPACES_ZERO_GPU"):  # Compiling would outlast the seconds for which the GPU is lent.
+        return False
     try:
         from gsplat.cuda._backend import _C
     except (ImportError, OSError, RuntimeError) as error:

@@ -36,7 +36,10 @@ class Level(nn.Module):
         self.before = _block(channels[0])
         self.inner = Level(channels[1:]) if channels[1:] else None
         if self.inner:
-            self.down, self.up = nn.Conv2d(*channels[:2], 1), nn.Conv2d(channels[1], channels[0], 1)
+            self.down, self.up = (
+                nn.Conv2d(channels[0], channels[1], 1),
+                nn.Conv2d(channels[1], channels[0], 1),
+            )
             self.after = _block(channels[0])
 
     def forward(self, features: Tensor) -> Tensor:

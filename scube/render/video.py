@@ -24,13 +24,13 @@ _ENCODING = f"{_COLOR} -c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -m
 def render_flight(
     scene: SceneData,
     flight: str,
-    device: torch.device | str = "cpu",
+    renderer: SceneRenderer,
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[UInt8[Tensor, "height width 3"]]:
     """The frames of one of `FLIGHTS`, at the exposure of the photo whose view is most like its start."""
     if flight not in FLIGHTS:
         raise ScubeError(f"There is no flight '{flight}': choose from {', '.join(FLIGHTS)}.")
-    renderer, cameras = SceneRenderer(scene, device), FLIGHTS[flight](scene)
+    cameras = FLIGHTS[flight](scene)
     photos = torch.stack([view.camera.camera_to_scene for view in scene.capture.views])
     exposure = scene.exposures[(photos - cameras[0].camera_to_scene).norm(dim=(1, 2)).argmin()]
     for index, camera in enumerate(cameras):

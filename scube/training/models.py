@@ -14,6 +14,7 @@ from scube.nn.network import Network
 from scube.perception.bonnet import BonnetConfig, BonnetFinder
 from scube.perception.decoder import Decoder, DecoderConfig
 from scube.perception.matte import Matte, MatteConfig
+from scube.perception.mvsplat.network import MVSplat, MVSplatConfig
 from scube.render.refiner import Refiner, RefinerConfig
 from scube.training.appearance.recipe import AppearanceRecipe
 from scube.training.appearance.refiner_recipe import RefinerRecipe
@@ -22,6 +23,7 @@ from scube.training.appearance.sky_recipe import SkyRecipe
 from scube.training.geometry.dataset import StreetPieces
 from scube.training.geometry.recipes import CoarseRecipe, FineRecipe, VaeRecipe
 from scube.training.loop import Recipe
+from scube.training.mvsplat.recipe import PAPER_SIZE, MVSplatRecipe
 from scube.training.perception.bonnet_recipe import BonnetRecipe
 from scube.training.perception.cache import CropCache
 from scube.training.perception.matte_recipe import MatteRecipe
@@ -34,6 +36,7 @@ PAPER_SIZES: dict[type, Any] = {
     DecoderConfig: DecoderConfig(
         "facebook/dinov2-base", 768, 384, attention_layers=6, cell_channels=64, depth_bins=80
     ),
+    MVSplatConfig: PAPER_SIZE,
     MatteConfig: MatteConfig(channels=128),
     BonnetConfig: BonnetConfig(encoder_channels=768),
     VaeConfig: VaeConfig(channels=128, child_channels=128),
@@ -72,6 +75,8 @@ def make_recipe(
             return MatteRecipe(network(Matte), crops(decoder), decoder)
         case "bonnet":
             return BonnetRecipe(network(BonnetFinder), data, Decoder.load(run).config.encoder)
+        case "mvsplat":
+            return MVSplatRecipe(network(MVSplat), data, run, streets)
         case "coarse-vae":
             return VaeRecipe(network(CoarseVae), pieces, data)
         case "fine-vae":

@@ -204,6 +204,8 @@ def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, pho
     expect(app.locator("video")).to_have_attribute("src", re.compile("drive.mp4"))
     app.get_by_role("button", name="Add a labelled mesh").click()
     expect(app.locator("#downloads a[download='voxels.glb']")).to_be_visible()
+    app.get_by_role("button", name="Add a refined snapshot").click()
+    expect(app.locator("#downloads a[download='snapshot.png']")).to_be_visible()
     app.get_by_label("Bird's-eye").check()
     expect(app.locator("video")).to_have_attribute("src", re.compile("birds_eye.mp4"))
     with app.expect_download() as everything:
@@ -211,6 +213,22 @@ def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, pho
     with zipfile.ZipFile(everything.value.path()) as archive:
         assert {"scene.ply", "birds_eye.mp4", "drive.mp4", "voxels.glb"} <= set(archive.namelist())
     assert len(calls) == 1
+
+
+@pytest.mark.browser
+def test_an_edit_replaces_the_scene_and_its_files(app, photos, calls, no_video, monkeypatch):
+    edited, edit = [], scube.edit
+    monkeypatch.setattr(
+        scube, "edit", lambda *scene, **changes: edited.append(edit(*scene, **changes)) or edited[0]
+    )
+    build(app, photos)
+    expect(app.locator("#status p")).to_be_visible()
+    app.get_by_text("Edit the scene").click()
+    app.get_by_label("x to").fill("12")
+    app.get_by_role("button", name="Apply the edits").click()
+    eventually(lambda: edited)
+    assert 10 < edited[0].gaussians.means_m[:, 0].max() <= 12
+    expect(app.get_by_role("button", name="Apply the edits")).to_be_enabled()
 
 
 @pytest.mark.browser

@@ -28,23 +28,29 @@ def zero_gpu(monkeypatch):
 
 
 def test_stages_and_the_preview_come_out_of_the_lent_call_in_order(monkeypatch):
-    def reconstruct(files, progress, preview, quality):
+    def reconstruct(files, progress, steps, preview, quality):
         progress("perception")
         preview(PREVIEW)
         progress("geometry")
+        steps(1, 20)
         return FULL
 
     monkeypatch.setattr(scube, "reconstruct", reconstruct)
     heard = []
     scene = gpu.reconstruct(
-        [], heard.append, lambda early: heard.append(len(early.voxels)), quality="standard"
+        [],
+        heard.append,
+        lambda *step: heard.append(step),
+        lambda early: heard.append(len(early.voxels)),
+        quality="standard",
     )
-    assert heard == ["perception", len(PREVIEW.voxels), "geometry"] and scene.provenance == FULL.provenance
+    assert heard == ["perception", len(PREVIEW.voxels), "geometry", (1, 20)]
+    assert scene.provenance == FULL.provenance
 
 
 def test_a_fault_keeps_its_sentence():
     with pytest.raises(scube.ScubeError, match=r"gone\.jpg does not exist"):
-        gpu.reconstruct([Path("gone.jpg")], print, None, quality="standard")
+        gpu.reconstruct([Path("gone.jpg")], print, print, None, quality="standard")
 
 
 def test_a_visitor_gets_several_scenes_from_two_minutes_and_no_job_asks_for_more_than_one():

@@ -1,3 +1,4 @@
+import pytest
 import torch
 
 from scube.core.labels import Label
@@ -15,12 +16,13 @@ def test_velocity_is_the_schedulers_own():
     )
 
 
-def test_an_exact_denoiser_samples_both_modes_and_nothing_between():
+@pytest.mark.parametrize("eta", [0, 1])
+def test_an_exact_denoiser_samples_both_modes_and_nothing_between(eta):
     def denoise(latents, timestep):
         signal, noise = signal_and_noise(timestep)
         return velocity(latents, (signal * latents / noise**2).tanh(), timestep)
 
-    samples = sample(denoise, torch.randn(2000), steps=8)
+    samples = sample(denoise, lambda: torch.randn(2000), steps=8, eta=eta)
     assert ((samples.abs() - 1).abs() < 0.05).float().mean() > 0.97
     assert abs(samples.mean()) < 0.1
 

@@ -34,4 +34,4 @@ def test_a_real_bumper_is_found_without_its_mask(real_data):
     frame = next(frame for frame in read_frames(root / "transforms.json") if frame.rig_camera == "back")
     view = load_view(root, replace(frame, depth_file_path=None))
     _, evidence = perceived(replace(view, valid=torch.ones_like(view.valid)))
-    assert evidence.owned[~view.valid].float().mean() < 0.3
+    assert not evidence.owned[-15:, 250:550].any() and evidence.owned[:-60].all()

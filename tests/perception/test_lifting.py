@@ -2,7 +2,8 @@ import torch
 
 from scube.core.evidence import ViewEvidence
 from scube.core.labels import Label
-from scube.perception.lifting import lift, place_grid
+from scube.core.tiles import place_grid
+from scube.perception.lifting import lift
 from tests.perception.readings import capture_of, read_street, street_camera
 
 

@@ -23,17 +23,17 @@ def test_overlapping_views_meet_halfway_and_keep_their_far_sides():
 def test_each_direction_has_one_owner():
     yaws = []
     for index, cells in enumerate([FRONT, LEFT]):
-        rays = cells.camera.rays()[20][owned_cells([FRONT, LEFT], index)[20]]
+        rays = cells.camera.rays()[20][owned_cells([FRONT, LEFT])[index][20]]
         yaws.append(torch.atan2(rays[:, 1], rays[:, 0]).rad2deg())
     assert 0 < yaws[0].max() - yaws[1].min() < 2.5
 
 
 def test_a_masked_view_claims_nothing():
-    assert owned_cells([replace(LEFT, valid=0 * LEFT.valid), FRONT], 1).all()
+    assert owned_cells([replace(LEFT, valid=0 * LEFT.valid), FRONT])[1].all()
 
 
 def test_what_another_view_cannot_see_stays_owned():
-    assert owned_cells([read_street(street_camera(yaw=50), wall_m=1), FRONT], 1).all()
+    assert owned_cells([read_street(street_camera(yaw=50), wall_m=1), FRONT])[1].all()
 
 
 def test_views_from_far_apart_keep_their_depths():

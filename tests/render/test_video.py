@@ -32,7 +32,8 @@ def test_the_birds_eye_video_shows_the_flight(tmp_path, monkeypatch):
     monkeypatch.setitem(video.FLIGHTS, "birds_eye", lambda _: path)
     shares = []
     video.write_video(
-        video.render_flight(scene, "birds_eye", progress=shares.append), tmp_path / "flight.mp4"
+        video.render_flight(scene, "birds_eye", SceneRenderer(scene), progress=shares.append),
+        tmp_path / "flight.mp4",
     )
     assert shares == [0, 1 / 3, 2 / 3]
     for frame, camera in zip(read_video(tmp_path / "flight.mp4")[1], path, strict=True):

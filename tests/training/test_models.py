@@ -16,10 +16,14 @@ from tests.streets import write_clip
 FILES = {
     "perception": "perception",
     "sky-matte": "sky_matte",
+    "bonnet": "bonnet",
     "coarse-vae": "coarse_vae",
     "fine-vae": "fine_vae",
     "coarse-diffusion": "coarse_diffusion",
     "fine-diffusion": "fine_diffusion",
+    "sky": "sky",
+    "appearance": "appearance",
+    "refiner": "refiner",
 }
 
 

@@ -96,16 +96,12 @@ def make_lesson(
         Target(replace(view, valid=maps.owned.cpu()), index)
         for index, (view, maps) in enumerate(zip(capture.views, evidence, strict=True))
     ]
-    lesson = Lesson(
-        gather_clues(draft, evidence, voxels),
-        Gaussians.concatenate(draft.backings),
-        *(
-            tuple(_answer(moved(target, perceiver.device), draft, sky, voxels.origin_m) for target in targets)
-            for targets in (inputs, outing.targets)
-        ),
-        exact=outing.site is not None,
+    own, others = (
+        tuple(_answer(moved(target, perceiver.device), draft, sky, voxels.origin_m) for target in targets)
+        for targets in (inputs, outing.targets)
     )
-    return moved(lesson, "cpu")
+    clues, backing = gather_clues(draft, evidence, voxels), Gaussians.concatenate(draft.backings)
+    return moved(Lesson(clues, backing, own, others, exact=outing.site is not None), "cpu")
 
 
 def is_aloft(camera: Camera) -> bool:

@@ -25,6 +25,7 @@ INPUT_SHARE, INPUT_WEIGHT = 0.12, 3.0  # Errors at the input views are small, an
 WINDOW = (176, 128)
 CONTEXT_M = 1.5  # Around what a window shows.
 ALPHA_WEIGHT, DEPTH_WEIGHT, GRAIN_WEIGHT = 0.1, 0.3, 1.0
+FADING_WEIGHT = 0.06  # Only floaters should fade. Left free, everything does, to hedge against wrong depth.
 MOST_DEPTH_ERROR = 0.4  # In log depth. Past it, the pixel shows another thing altogether.
 
 
@@ -44,7 +45,7 @@ class AppearanceRecipe:
         lesson = replace(lesson, clues=_in_window(lesson.clues, answer.camera), inputs=(), answers=(answer,))
         lesson = moved(lesson, next(model.parameters()).device)
 
-        surfels, imagined = model(lesson.clues)
+        starts, (surfels, imagined) = [look.surfels for look in lesson.clues.looks], model(lesson.clues)
         if is_input or not lesson.exact:
             # Against voxels that are only plausible, it would learn to make them faint.
             imagined = Gaussians(*(getattr(imagined, column.name).detach() for column in fields(imagined)))
@@ -52,7 +53,10 @@ class AppearanceRecipe:
         if is_aloft(answer.camera):
             scene = replace(scene, opacities=scene.opacities * ~scene.midground)
         losses = _losses(rasterize(scene, answer.camera), lesson.answers[0])
-        return {"input": INPUT_WEIGHT * losses["photo"]} if is_input else losses
+        if is_input:
+            return {"input": INPUT_WEIGHT * losses["photo"]}
+        before, after = (torch.cat([part.opacities for part in parts]).sum() for parts in (starts, surfels))
+        return losses | {"fading": FADING_WEIGHT * (before - after) / (before + 1)}
 
 
 def _losses(drawn: Rendering, answer: Answer) -> dict[str, Tensor]:

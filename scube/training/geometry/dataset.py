@@ -102,9 +102,7 @@ class StreetPieces:
     def block(self, rng: np.random.Generator, cells: int) -> Block:
         """A block that some of a rig's cameras look into, with what they make of it."""
         is_clip = bool(self.clips) and rng.random() < CLIP_SHARE
-        # Buildings are the hardest part, so of two streets the one whose photos show more of them is taken.
-        names = [self.clips[rng.integers(len(self.clips))]] if is_clip else [self._seed(rng), self._seed(rng)]
-        name = max(names, key=lambda name: _building_pixels(read_glimpses(self._path("glimpses", name))))
+        name = self.clips[rng.integers(len(self.clips))] if is_clip else self._built_up_seed(rng)
         glimpses = read_glimpses(self._path("glimpses", name))
         if rng.random() < SINGLE_PHOTO_SHARE:
             glimpses = [glimpses[rng.integers(len(glimpses))]]
@@ -138,6 +136,15 @@ class StreetPieces:
     def _seed(self, rng: np.random.Generator) -> int:
         return FIRST_SEED + int(rng.integers(self.streets))
 
+    def _built_up_seed(self, rng: np.random.Generator) -> int:
+        """Buildings are the hardest part, so of two streets it takes the one whose photos show more."""
+
+        def building_pixels(seed: int) -> int:
+            glimpses = read_glimpses(self._path("glimpses", seed))
+            return sum(int((glimpse.labels == Label.BUILDING).sum()) for glimpse in glimpses)
+
+        return max(self._seed(rng), self._seed(rng), key=building_pixels)
+
     def _path(self, kind: str, name: int | str) -> Path:
         return self.folder / kind / f"{name}.safetensors"
 
@@ -169,10 +176,6 @@ def _voxelised_cells(turn: Float[Tensor, "3 3"]) -> Bool[Tensor, "cell_x cell_y 
     steps_m = (torch.arange(LATENT_SHAPE[0]) + 0.5) * LATENT_CELL_M - RADIUS_M
     inside = (torch.cartesian_prod(steps_m, steps_m) @ turn[:2, :2]).abs().amax(1) < RADIUS_M - 1
     return inside.view(*LATENT_SHAPE[:2], 1).expand(LATENT_SHAPE)
-
-
-def _building_pixels(glimpses: Sequence[Glimpse]) -> int:
-    return sum(int((glimpse.labels == Label.BUILDING).sum()) for glimpse in glimpses)
 
 
 def _moved(glimpse: Glimpse, transform: Float[Tensor, "4 4"]) -> Glimpse:
