@@ -28,6 +28,7 @@ SEE_THROUGH = 0.3  # A pixel with more sky than this hides nothing.
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
+SHADING, SUNWARDS_M = 0.13, (-0.5, 0.8, 0)
 TUFTS_PER_VOXEL = (2.0, 0.3)  # Coarse and fine.
 MOST_NEIGHBOURS = 23  # Of 27. A voxel with more is deep inside a crown, where nothing shows.
 
@@ -46,7 +47,7 @@ def place_imagined(voxels: VoxelGrid, seen: Gaussians) -> Gaussians:
         scales_m=sigmas * imagined.sizes_m[:, None],
         rotations_wxyz=means_m.new_tensor([1, 0, 0, 0]).repeat(len(imagined), 1),
         opacities=torch.full_like(means_m[:, 0], OPACITY),
-        colors=_colors(imagined, examples, plan),
+        colors=_colors(imagined, examples, plan) * _daylight(means_m, plan),
         labels=imagined.labels,
         seen=imagined.seen,
         midground=torch.zeros_like(imagined.seen),
@@ -120,6 +121,18 @@ def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tenso
     ground = blur(fill(*plan.draw(centers_m[on_ground], colors[on_ground])), 1)
     colors[on_ground] = plan.read(ground, centers_m[on_ground])
     return colors
+
+
+def _daylight(means_m: Float[Tensor, "voxel 3"], plan: Plan) -> Float[Tensor, "voxel 1"]:
+    """Darker under its surroundings, and on slopes that face one way. It gives flat colours form.
+
+    The network cannot tell where the sun is, so left to itself it lights every side alike.
+    """
+    heights_m = means_m[:, 2:]
+    columns_m = blur(fill(*plan.draw(means_m, heights_m)), 1)
+    under_m = plan.read(blur(columns_m, 4), means_m) - heights_m
+    lee_m = plan.read(columns_m, means_m + means_m.new_tensor(SUNWARDS_M)) - plan.read(columns_m, means_m)
+    return 1 - SHADING * ((under_m / 3).clamp(min=0).tanh() + lee_m.tanh())
 
 
 def _ground_heights_m(

@@ -19,6 +19,7 @@ from scube.appearance.preview import Draft, draft_scene
 from scube.appearance.sharpening import sharpen
 from scube.appearance.sky import paint_sky
 from scube.appearance.sky_decoder import SkyDecoder
+from scube.appearance.specks import specks_to_midground
 from scube.appearance.voxsplat import VoxSplat
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
@@ -69,7 +70,7 @@ class Painter:
             if quality != "preview":
                 draft, voxels = self.finish(draft, tile.pick(evidence), voxels)
             draft = draft.kept(tile, tiles)
-            gaussians = draft.gaussians
+            gaussians = specks_to_midground(draft.gaussians, draft.photos[0].opacity.numel())
             if quality == "best":
                 optimisation = Optimisation(gaussians, sky, self.rasterize)
                 for photo in draft.photos * STEPS_PER_PHOTO:

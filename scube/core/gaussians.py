@@ -19,7 +19,7 @@ class Gaussians:
     colors: Float[Tensor, "gaussian 3"]  # sRGB. Sharpening can take it a little outside 0 to 1.
     labels: UInt8[Tensor, " gaussian"]
     seen: Bool[Tensor, " gaussian"]  # Shown by a photo, not imagined.
-    midground: Bool[Tensor, " gaussian"]  # Beyond the voxel grid.
+    midground: Bool[Tensor, " gaussian"]  # Right only from near the photos: beyond the grid, or a speck.
 
     def __len__(self) -> int:
         return len(self.means_m)

@@ -1,6 +1,6 @@
 """Tiles: the grids that a capture is built in. A few photos need one, and a long drive a row of them.
 
-Each tile is built from its own photos and the nearest others, and keeps the places that lie nearer to one
+Each tile is built from its own photos and some from either side, and keeps the places that lie nearer to one
 of its own cameras than to any other tile's.
 """
 
@@ -21,7 +21,7 @@ from scube.core.voxels import COARSE_VOXEL_M, FINE_VOXEL_M, GRID_BELOW_GROUND_M,
 BEHIND_M = 10.24  # How much of a grid lies behind cameras that all face forwards, as in the paper.
 MOST_VIEWS, MOST_SPAN_M = 18, 36.0  # Of a tile's own cameras. The first bounds the memory for its work.
 MAX_SPAN_M = 1400.0  # Of all the cameras. Voxel indices and splat files have room for no more.
-BORROWED_VIEWS, BORROWED_RANGE_M = 9, 25.0
+BORROWED_VIEWS, BORROWED_RANGE_M = 9, 45.0
 # Grids lie on one lattice, which is that of the coarse diffusion's U-Net, so that neighbours sample alike.
 LATTICE_M = (16 * COARSE_VOXEL_M, 16 * COARSE_VOXEL_M, COARSE_VOXEL_M)
 
@@ -56,8 +56,8 @@ def lay_tiles(cameras: Sequence[Camera]) -> list[Tile]:
             steps = (origin_m + F.pad(rise_m[None], (2, 0)) - anchor_m) / lattice_m
             origin_m = anchor_m + steps.round() * lattice_m
         distances_m = torch.cdist(positions_m, positions_m[own]).amin(1).index_fill(0, own, torch.inf)
-        nearest = distances_m.argsort(stable=True)[:BORROWED_VIEWS]
-        borrowed = nearest[distances_m[nearest] < BORROWED_RANGE_M]
+        in_range = distances_m.argsort(stable=True)[: int((distances_m < BORROWED_RANGE_M).sum())]
+        borrowed = in_range[:: len(in_range) // BORROWED_VIEWS + 1]
         tiles.append(Tile(origin_m, own.tolist() + borrowed.tolist(), positions_m[own]))
     return tiles
 

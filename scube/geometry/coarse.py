@@ -44,7 +44,7 @@ def to_sparse(dense: Volume) -> tuple[Features, SparseGrid]:
 @dataclass(frozen=True)
 class CoarseConfig:
     steps: int = 12  # Of the sampler.
-    guidance: float = 2.0  # Without it, a wall in a photo often gets no house behind it.
+    guidance: float = 1.4  # Without it, a wall in a photo often gets no house behind it.
     latent_channels: int = 10
     channels: tuple[int, ...] = (32, 64, 112)
     blocks: tuple[int, ...] = (1, 2, 3)  # At each level on the way down, and again on the way up.

@@ -16,7 +16,9 @@ from scube.perception.cells import Cells
 SAME_SURFACE = 0.45  # Log depths farther apart than this belong to different things.
 REACH_CELLS = 14  # How far from an overlap its correction is felt.
 BORDER_SHARE = 0.2  # A photo's claim fades over this share of its width, towards its sides.
-SENIORITY = 1.1  # A later photo must see a surface this much better, so near ties make no patchwork.
+# Photos take turns at these weights, so that near ties make no patchwork. A rule by pairs, such as "the
+# earlier wins", can go round in a circle and leave a surface to nobody.
+SENIORITIES = (1.2, 1.0, 1.1, 1.0)
 
 
 def reconcile_depths(views: Sequence[Cells]) -> list[Cells]:
@@ -37,7 +39,7 @@ def owned_cells(views: Sequence[Cells]) -> list[Bool[Tensor, "row column"]]:
 def _owned(views: Sequence[Cells], index: int, around: Sequence[int]) -> Bool[Tensor, "row column"]:
     cells = views[index]
     points = cells.camera.unproject(cells.depth_m)
-    own_claim = _claim(cells.camera, *cells.camera.project(points))
+    own_claim = _claim(cells.camera, *cells.camera.project(points)) * SENIORITIES[index % len(SENIORITIES)]
     lost = torch.zeros_like(cells.depth_m)
     for other_index in around:
         other = views[other_index]
@@ -48,7 +50,7 @@ def _owned(views: Sequence[Cells], index: int, around: Sequence[int]) -> Bool[Te
                 -1
             )
             visible = inside & (valid > 0.99) & ((depth_m / their_depth_m).log() < SAME_SURFACE)
-            claim = _claim(other.camera, pixels, depth_m) * SENIORITY ** (1 if other_index < index else -1)
+            claim = _claim(other.camera, pixels, depth_m) * SENIORITIES[other_index % len(SENIORITIES)]
             lost = lost.maximum(visible & (claim > own_claim))
     # Neighbours overlap by a cell, so that no crack opens between them.
     return dilate(1 - lost, 1) > 0

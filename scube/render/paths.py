@@ -146,8 +146,9 @@ def _framing(scene: SceneData, pitch_deg: float) -> tuple[Float[Tensor, "3"], fl
 
     radius_m = (points_m - center_m)[:, :2].norm(dim=1).quantile(1 - OUTLIER_SHARE)
     to_fit_m = FRAMING_MARGIN * radius_m / math.sin(math.radians(ORBIT_FOV_DEG / 2))
-    # The orbit lies above the fade, where the midground and the sky are gone.
-    climb_m = positions_m[:, 2].max() + FADE_END_M - center_m[2]
+    # The orbit lies above the fade, where the midground and the sky are gone, and clear of imagined roofs.
+    roofs_m = torch.cat([scene.voxels.centers_m[~scene.voxels.seen], positions_m])[:, 2].max()
+    climb_m = roofs_m + FADE_END_M - center_m[2]
     return center_m, float(max(to_fit_m, climb_m / math.sin(math.radians(-pitch_deg))))
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import torch
 
-from scube.core.camera import pose_from_angles
+from scube.core.camera import Camera, pose_from_angles
 from scube.perception.overlap import owned_cells, reconcile_depths
 from tests.perception.readings import read_street, street_camera
 
@@ -40,3 +40,11 @@ def test_views_from_far_apart_keep_their_depths():
     ahead = replace(FRONT.camera, camera_to_scene=pose_from_angles((5, 0, 1.6)))
     views = [FRONT, read_street(ahead)]
     assert reconcile_depths(views) == views
+
+
+def test_every_part_of_a_wall_keeps_an_owner_along_a_drive_of_small_steps():
+    views = []
+    for step in range(12):
+        camera = Camera.from_fov(96, 64, 70, pose_from_angles((step, 0, 1.6)))
+        views.append(replace(read_street(camera), depth_m=torch.full((64, 96), 40.0 - step)))
+    assert sum(owned[32, 48] for owned in owned_cells(views)) == 1
