@@ -23,12 +23,11 @@ class Editor:
                 again = gr.Checkbox(label="Imagine the unseen parts again", info="Each time differently.")
             gr.HTML(
                 '<p class="help">To crop, give the limits to keep. Without poses they are in metres: '
-                "x ahead of the first photo, and y to its left.</p>"
+                "x ahead of the first photo, and y to its left. From 0 to 0 keeps everything.</p>"
             )
             with gr.Row():
                 limits = [
-                    gr.Number(None, label=label, placeholder="No limit", min_width=120)
-                    for label in ("x from", "x to", "y from", "y to")
+                    gr.Number(0, label=label, min_width=120) for label in ("x from", "x to", "y from", "y to")
                 ]
             self.apply = gr.Button("Apply the edits")
         self.fields = [remove, again, *limits]
@@ -36,17 +35,15 @@ class Editor:
 
 def changes(remove: list[str], again: bool, *limits: float | None) -> dict[str, Any]:
     """The keywords of `scube.edit`."""
-    if not remove and not again and all(limit is None for limit in limits):
+    if not remove and not again and not any(limits):
         raise scube.ScubeError("Choose what to remove, to crop or to imagine again first.")
-    open_ends = (-math.inf, math.inf) * 2
-    x_from, x_to, y_from, y_to = (
-        end if limit is None else limit for limit, end in zip(limits, open_ends, strict=True)
-    )
-    if x_from >= x_to or y_from >= y_to:
-        raise scube.ScubeError("Each limit of the crop must start below where it ends.")
-    cropped = any(limit is not None for limit in limits)
+    (x_from, x_to), (y_from, y_to) = _span(*limits[:2]), _span(*limits[2:])
     return {
         "remove": remove,
-        "crop": (x_from, y_from, -math.inf, x_to, y_to, math.inf) if cropped else None,
+        "crop": (x_from, y_from, -math.inf, x_to, y_to, math.inf) if any(limits) else None,
         "seed": secrets.randbelow(SEEDS) if again else None,
     }
+
+
+def _span(*ends: float | None) -> list[float]:
+    return sorted(end or 0 for end in ends) if any(ends) else [-math.inf, math.inf]

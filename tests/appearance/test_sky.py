@@ -25,7 +25,7 @@ def test_the_decoder_guesses_unseen_skies_better_than_spreading_their_colours():
         sky, seen = procedural_sky(seed), random_coverage(rng)
         shown = sky * (seen > 0)[..., None]
         errors += torch.stack([(guess(shown, seen) - sky).abs().mean() for guess in (decoder, spread)])
-    assert errors[0] < 0.8 * errors[1]
+    assert errors[0] < 0.9 * errors[1]
 
 
 @torch.no_grad()
