@@ -21,10 +21,10 @@ from scube.nn.sparse import SparseGrid
 OBJECT_SIGMA = 0.55  # In voxels.
 GROUND_SIGMAS = (0.75, 0.75, 0.1)
 GROUND_SINK_M = 0.12  # Imagined ground lies this far under the seen one, and so never covers it.
-MOST_SINKINGS = 6
+MOST_SINKINGS = 12
 OPACITY = 0.95
-REACH_SIGMAS = 2.0
-SEE_THROUGH = 0.3  # A pixel with more sky than this hides nothing.
+REACH_SIGMAS = 2.8
+SEE_THROUGH = 0.2  # A pixel with more sky than this hides nothing.
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
@@ -81,11 +81,12 @@ def covers_photos(
 def with_ground_hidden(gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence) -> Gaussians:
     """Sink the ground wherever it would cut off the feet of things that the photos place a little low."""
     means_m, rows = gaussians.means_m.clone(), is_ground(gaussians.labels).nonzero()[:, 0]
+    farthest_m = [dilate(maps.depth_m, 3) for maps in evidence]
     for _ in range(MOST_SINKINGS):
         shows = torch.zeros_like(rows, dtype=torch.bool)
-        for camera, maps in zip(cameras, evidence, strict=True):
+        for camera, surface_m in zip(cameras, farthest_m, strict=True):
             pixels, depth_m = camera.project(means_m[rows])
-            shows |= camera.contains(pixels, depth_m) & (depth_m < sample(dilate(maps.depth_m, 1), pixels))
+            shows |= camera.contains(pixels, depth_m) & (depth_m < sample(surface_m, pixels))
         rows = rows[shows]
         means_m[rows, 2] -= GROUND_SINK_M
     return replace(gaussians, means_m=means_m)

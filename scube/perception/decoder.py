@@ -28,6 +28,7 @@ MIDDLE_LOG_DEPTH = math.log(NEAREST_M * FARTHEST_M) / 2
 GEOMETRY_CHANNELS = 8
 # Trees come in all sizes, and one put too near blocks the view after a few steps, so they go past the median.
 FOLIAGE_QUANTILE = 0.75
+MEASURING_QUANTILE = 0.42  # The least relative error lies a little before the median.
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,10 @@ class Prediction:
     def bin_width(self) -> float:
         return math.log(FARTHEST_M / NEAREST_M) / (self.depth_logits.shape[-1] - 1)
 
-    def depth_and_spread(self) -> tuple[Float[Tensor, "photo row column"], Float[Tensor, "photo row column"]]:
-        """The z-depth to build with, and the standard deviation of its logarithm."""
-        share = 0.5 + (FOLIAGE_QUANTILE - 0.5) * self.class_logits.softmax(-1)[..., Label.VEGETATION, None]
+    def depth_and_spread(self, to_build: bool) -> tuple[Float[Tensor, "photo row column"], Tensor]:
+        """The z-depth to build with or else to measure with, and the standard deviation of its logarithm."""
+        foliage = self.class_logits.softmax(-1)[..., Label.VEGETATION, None]
+        share = 0.5 + (FOLIAGE_QUANTILE - 0.5) * foliage if to_build else MEASURING_QUANTILE
         near_m, depth_m, far_m = self.depth_quantiles_m(0.16, share, 0.84)
         return depth_m, (far_m / near_m).log() / 2
 

@@ -107,7 +107,7 @@ class Perceiver:
         grounds = (torch.zeros(3) if ground is None else ground).to(self.device)[None]
         with mixed_precision(self.device):
             prediction = self.decoder(photo.patches, photo.image, camera.local_rays()[None], grounds)
-        depth_m, spread = (maps[0] for maps in prediction.depth_and_spread())
+        depth_m, spread = (maps[0] for maps in prediction.depth_and_spread(to_build=ground is not None))
         valid = resize(view.valid.to(self.device).float(), camera.height, camera.width)
         return Cells(camera, depth_m, spread, prediction.class_logits[0].softmax(-1), valid)
 

@@ -25,10 +25,8 @@ GRAIN_PX = 3  # Anything broader is shading.
 LEAST_POINTS = 200
 MOST_POINTS, MOST_PAIRS = 3000, 12
 LEAST_SIGNIFICANCE = 5.0  # In standard deviations of a correlation by chance.
-PEAK_WIDTH, LEAST_LEAD = (
-    0.3,
-    1.5,
-)  # The best factor must beat all that differ by so much in log, so many times.
+# The best factor must beat all that differ by so much in log, so many times.
+PEAK_WIDTH, LEAST_LEAD = 0.3, 1.8
 
 Sight = tuple[View, Cells]
 Road = tuple[Camera, Float[Tensor, "height width 2"]]  # For each pixel, its grain and whether it is ground.
