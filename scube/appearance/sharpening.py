@@ -19,7 +19,8 @@ from scube.core.rendering import Rasterizer
 from scube.nn.images import sample
 
 LEAST_OPACITY, MOST_OPACITY = 0.02, 0.9
-ROUNDS, FINAL_ROUNDS = 2, 3  # Alone, and among the others.
+MOST_FINAL_OPACITY = 0.8  # With others behind them, surfels can be a little softer at their edges.
+ROUNDS, FINAL_ROUNDS = 2, 4  # Alone, and among the others.
 OVERDOING = 1.6  # A correction is blurred like the colours it corrects.
 
 
@@ -41,7 +42,9 @@ def sharpen(
         lacks = torch.cat([(wanted - drawn.color) * (opacity + hidden), opacity + hidden - alpha], dim=-1)
         lack = OVERDOING * sample(lacks * owned, shows_at)
         surfels.colors.add_(lack[:, :3]).clamp_(min=0)
-        surfels.opacities.add_(lack[:, 3]).clamp_(LEAST_OPACITY, MOST_OPACITY)
+        surfels.opacities.add_(lack[:, 3]).clamp_(
+            LEAST_OPACITY, MOST_FINAL_OPACITY if others else MOST_OPACITY
+        )
     return surfels[torch.arange(len(surfels))] if others else surfels
 
 

@@ -26,7 +26,7 @@ from scube.nn.sparse import Features, SparseGrid, SparseUNet
 PIXEL_CHANNELS, IMAGINED_CHANNELS = 16, 16
 MARGIN_VOXELS = 4 * round(MIDGROUND_RANGE_M / COARSE_VOXEL_M)  # Keeps the midground's coordinates positive.
 MOST_SLIDE = 0.06  # Of a surfel's distance. The imagined voxels were made to fit where it is.
-MOST_THICKNESS = 0.012  # Of its distance too. More would show as streaks from above.
+MOST_THICKNESS = 0.018  # Of its distance too. More would show as streaks from above.
 MOST_SHIFT = 1.5  # In an imagined Gaussian's own widths.
 SHRINKING, GROWTH = 1.4, 0.6  # The bounds of its log scale.
 
