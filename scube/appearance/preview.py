@@ -16,7 +16,7 @@ from scube.core.camera import Camera
 from scube.core.capture import RIG_SPAN_M
 from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
-from scube.core.labels import Label
+from scube.core.labels import Label, is_ground
 from scube.core.rendering import Rasterizer
 from scube.core.scene import MIDGROUND_RANGE_M
 from scube.core.tiles import Tile, keeps
@@ -28,6 +28,8 @@ STAGGER = 4e-6
 # Surfels are narrower where they would blur an outline against the sky or, less so, fine detail.
 OUTLINE_WIDTH, DETAIL_WIDTH = 0.5, 0.8
 DETAIL_CONTRAST = 0.1
+# A camera so far along the drive, at this share of a photo's distance from a place, knows that place better.
+OVERTAKEN_FROM_M, OVERTAKEN_SHARE = 12.0, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +51,17 @@ class Draft:
 
     def kept(self, tile: Tile, tiles: Sequence[Tile]) -> "Draft":
         """Without what other tiles have. What lies in any of their grids is no longer midground."""
-        own, surfels = slice(len(tile.positions_m)), []
-        for part in self.surfels[own]:
+        own, surfels, backings = len(tile.positions_m), [], []
+        positions_m = torch.cat([other.positions_m for other in tiles])
+        for camera, part, backing in zip(self.cameras[:own], self.surfels, self.backings, strict=False):
+            part = _without_overtaken(part, camera, positions_m)
             far_m, midground = part.means_m[part.midground], part.midground.clone()
             inside = [grid_contains(other.origin_m.to(far_m.device), far_m) for other in tiles]
             midground[part.midground] = ~torch.stack(inside).any(0)
             surfels.append(replace(part, midground=midground))
+            backings.append(_without_overtaken(backing, camera, positions_m))
         imagined = self.imagined[keeps(tile, tiles, self.imagined.means_m)]
-        return Draft(self.photos[own], tuple(surfels), self.backings[own], imagined)
+        return Draft(self.photos[:own], tuple(surfels), tuple(backings), imagined)
 
 
 def draft_scene(
@@ -74,6 +79,19 @@ def draft_scene(
         )
         backings.append(backing[~in_the_way])
     return Draft(tuple(photos), tuple(surfels), tuple(backings), surfels[0][:0])
+
+
+def _without_overtaken(
+    gaussians: Gaussians, camera: Camera, positions_m: Float[Tensor, "camera 3"]
+) -> Gaussians:
+    """Drop a photo's distant guesses about things that would stand right in front of a later camera."""
+    positions_m = positions_m.to(gaussians.means_m.device) - camera.position
+    later_m = positions_m[positions_m.norm(dim=1) > OVERTAKEN_FROM_M]
+    if not len(later_m):
+        return gaussians
+    offsets_m = gaussians.means_m - camera.position
+    clear = torch.cdist(offsets_m, later_m).amin(1) > OVERTAKEN_SHARE * offsets_m.norm(dim=1)
+    return gaussians[clear | is_ground(gaussians.labels)]
 
 
 def _moved_on(photo: Layers, other: Layers) -> bool:

@@ -146,7 +146,7 @@ def test_a_zip_that_is_cut_off_or_too_large_is_refused(tmp_path, monkeypatch):
 def test_too_many_photos_are_refused_before_decoding(tmp_path):
     for index in range(MAX_PHOTOS + 1):
         (tmp_path / f"{index}.jpg").touch()
-    assert "at most 120 photos, not 121" in refusal(tmp_path)
+    assert "at most 600 photos, not 601" in refusal(tmp_path)
 
 
 def test_nothing_or_too_much_to_read_is_explained(tmp_path):

@@ -222,11 +222,17 @@ def test_an_edit_replaces_the_scene_and_its_files(app, photos, calls, no_video, 
         scube, "edit", lambda *scene, **changes: edited.append(edit(*scene, **changes)) or edited[0]
     )
     build(app, photos)
-    expect(app.locator("#status p")).to_be_visible()
+    expect(app.locator("#status")).to_contain_text("no room")
     app.get_by_text("Edit the scene").click()
-    app.get_by_label("x to").fill("12")
-    app.get_by_role("button", name="Apply the edits").click()
-    eventually(lambda: edited)
+
+    def apply():
+        """Gradio resets a field that is filled in while it is still being mounted."""
+        app.get_by_label("x to").fill("12")
+        app.get_by_role("button", name="Apply the edits").click()
+        app.wait_for_timeout(1500)
+        return edited
+
+    eventually(apply)
     assert 10 < edited[0].gaussians.means_m[:, 0].max() <= 12
     expect(app.get_by_role("button", name="Apply the edits")).to_be_enabled()
 

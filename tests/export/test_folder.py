@@ -54,6 +54,8 @@ def test_a_result_has_every_file(tmp_path):
     assert set(contents(folder)) == set(RESULT_FILES)
     assert np.array_equal(Image.open(folder / "sky.png"), LATER.sky.panorama)
     assert json.loads((folder / "report.json").read_text()) == {
+        "removed": [],
+        "crops": [],
         "generator": "scube",
         "assumptions": ["The street is synthetic."],
         "gaussians": len(LATER.gaussians),
