@@ -25,6 +25,7 @@ def batch(
     weights: Weights = None,
 ) -> None:
     """Write a result folder for each clip that has none yet. `accelerate launch` shares them out."""
+    import torch
     from accelerate import PartialState
 
     from scube.export.folder import SCENE_FILE
@@ -37,7 +38,7 @@ def batch(
         if folders.setdefault(name, clip) != clip:
             raise scube.ScubeError(f"{folders[name]} and {clip} would both be written to {name}; rename one.")
 
-    state, failures = PartialState(), 0
+    state, failures = PartialState(cpu=not torch.cuda.is_available()), 0
     device = str(state.device) if state.device.type == "cuda" else "cpu"
     for name, clip in list(folders.items())[state.process_index :: state.num_processes]:
         if (output / name / SCENE_FILE).exists():
