@@ -9,6 +9,7 @@ import gradio as gr
 import scube
 from demo import job, worker
 from demo.events import FilesReady, Job, Report
+from demo.orders import PhotoOrder, PromptOrder
 
 
 def add_endpoints() -> None:
@@ -20,9 +21,17 @@ def add_endpoints() -> None:
             gr.Number(0, label="Field of view"),
             gr.Number(0, label="Camera height"),
             gr.Checkbox(True, label="Video"),
-            gr.Radio(scube.QUALITIES, value=job.Order.quality, label="Quality"),
+            gr.Radio(scube.QUALITIES, value=PhotoOrder.quality, label="Quality"),
         ]
         gr.Button().click(reconstruct, inputs, gr.File(label="Result"), concurrency_id=worker.LINE)
+        inputs = [
+            gr.Textbox(label="Prompt"),
+            gr.Textbox("", label="Negative prompt"),
+            gr.Textbox("", label="Model"),
+            gr.Number(0, label="Seed", precision=0),
+            gr.Checkbox(True, label="Video"),
+        ]
+        gr.Button().click(generate, inputs, gr.File(label="Result"), concurrency_id=worker.LINE)
         inputs = [gr.File(label="Saved scene"), gr.Radio(job.EXPORTS, label="Name")]
         gr.Button().click(export, inputs, gr.File(label="Export"), concurrency_id=worker.LINE)
 
@@ -31,7 +40,14 @@ async def reconstruct(
     files: list[str], rig: str, fov: float | None, camera_height: float | None, video: bool, quality: str
 ) -> AsyncIterator[str]:
     """Turn street photos into a 3D Gaussian scene, and return its result folder as a zip."""
-    order = job.Order(files, rig, fov, camera_height, quality)
+    order = PhotoOrder(files, rig, fov, camera_height, quality)
+    async for archive in _result_of(partial(job.build_result_folder, order, video)):
+        yield archive
+
+
+async def generate(prompt: str, negative: str, model: str, seed: int, video: bool) -> AsyncIterator[str]:
+    """Turn a sentence into a 3D Gaussian scene, and return its result folder as a zip."""
+    order = PromptOrder(prompt, negative, model, seed)
     async for archive in _result_of(partial(job.build_result_folder, order, video)):
         yield archive
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import gradio as gr
 
 from demo import api, worker
-from demo.form import EXAMPLES_FOLDER
 from demo.offline import VIEWER_FOLDER
 from demo.page import Page
+from demo.photo_form import EXAMPLES_FOLDER
+from demo.results import KEEP_RESULTS_S
 
 MAX_UPLOAD_SIZE = "500mb"  # For each file. A zip of a hundred phone photos passes.
 MAX_WAITING_JOBS = 16
-KEEP_FILES_S = 3600
 SWEEP_FILES_EVERY_S = 300
 
 # Served by Gradio itself. Its default weight of 600 lacks most letters.
@@ -33,7 +33,7 @@ def launch() -> gr.Blocks:
     with gr.Blocks(
         title="SCube",
         analytics_enabled=False,
-        delete_cache=(SWEEP_FILES_EVERY_S, KEEP_FILES_S),
+        delete_cache=(SWEEP_FILES_EVERY_S, KEEP_RESULTS_S),
         fill_width=True,
     ) as app:
         Page()

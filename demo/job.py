@@ -2,59 +2,22 @@
 
 import tempfile
 import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import scube
 from demo import gpu, offline, pictures, plan, viewer_file
-from demo.events import DetailsReady, FilesReady, Progress, Report, SceneReady
+from demo.events import DetailsReady, FilesReady, Progress, Report, SceneReady, throttled
+from demo.orders import SCENE_FILE, Order
 
-SCENE_FILE = "scene.safetensors"
 VIEWER_PAGE, SCAN_PLY, SCAN_BIN, MESH_FILE = "viewer.html", "lidar.ply", "lidar.bin", "voxels.glb"
 PREVIEW_SPLATS, SPLATS = "preview.splats", "scene.splats"
 FIRST_VIDEO = "birds_eye.mp4"
 VIDEOS = {FIRST_VIDEO: "Bird's-eye", "drive.mp4": "Drive-through", "orbit.mp4": "Orbit"}  # Named by flight.
 EXPORTS = (*VIDEOS, MESH_FILE, SCAN_PLY, SCAN_BIN, VIEWER_PAGE)
-
-STEPS = (*scube.STAGES, "files", "video")
-PROGRESS_STEP = 0.04  # A report for every frame would keep the browser busy.
-
-
-@dataclass(frozen=True)
-class Order:
-    """What the visitor asked for. A setting that is empty or 0 is estimated from the photos."""
-
-    files: list[str] | None
-    rig: str | None = None
-    fov_deg: float | None = None
-    camera_height_m: float | None = None
-    quality: str = "standard"
-    method: str = "scube"
-    refine: bool = False
-
-    def make_scene(self, report: Report, preview: Callable[[scube.Scene], None] | None = None) -> scube.Scene:
-        if not self.files:
-            raise scube.ScubeError("Add some street photos first, or pick an example.")
-        files = [Path(file) for file in self.files]
-        saved = [file for file in files if file.suffix.lower() == Path(SCENE_FILE).suffix]
-        if saved and len(files) > 1:
-            raise scube.ScubeError(f"{saved[0].name} is a saved scene; open it on its own.")
-        if saved:
-            return scube.load(saved[0])
-        return gpu.reconstruct(
-            files,
-            quality=self.quality,
-            method=self.method,
-            rig=self.rig or None,
-            fov=self.fov_deg or None,
-            camera_height=self.camera_height_m or None,
-            confined=True,
-            progress=lambda stage: report(Progress(STEPS, stage)),
-            steps=lambda done, total: report(Progress(STEPS, "appearance", done / total)),
-            preview=preview,
-        )
+EDITING_STEPS = ("geometry", "files", "video")
+PLACES = {Path(name).name: name for name in scube.DRAWN_VIEWS}  # In the zip, where not at its top.
 
 
 def build_for_page(order: Order, folder: Path, report: Report) -> None:
@@ -62,15 +25,16 @@ def build_for_page(order: Order, folder: Path, report: Report) -> None:
     scene = order.make_scene(
         report, lambda early: _show(viewer_file.pack(early), folder / PREVIEW_SPLATS, report)
     )
-    _present(scene, folder, report, order.refine)
+    _present(scene, folder, report, order.refine, order.steps)
 
 
 def edit_for_page(
     changes: dict[str, Any], earlier: Sequence[str], refine: bool, folder: Path, report: Report
 ) -> None:
     """Edit the saved scene among a result's files, with the keywords of `scube.edit`."""
-    report(Progress(STEPS, "geometry"))
-    _present(gpu.edit(_still_there(earlier)[SCENE_FILE], **changes), folder, report, refine)
+    report(Progress(EDITING_STEPS, "geometry"))
+    scene = gpu.run("edit", _still_there(earlier)[SCENE_FILE], **changes)
+    _present(scene, folder, report, refine, EDITING_STEPS)
 
 
 def _show(packed: bytes, file: Path, report: Report) -> None:
@@ -78,13 +42,13 @@ def _show(packed: bytes, file: Path, report: Report) -> None:
     report(SceneReady(file))
 
 
-def _present(scene: scube.Scene, folder: Path, report: Report, refine: bool) -> None:
+def _present(scene: scube.Scene, folder: Path, report: Report, refine: bool, steps: tuple[str, ...]) -> None:
     """The scene in the viewer, the files, and last the video."""
     scan = scene.lidar().sweep()
     packed = viewer_file.pack(scene, scan)
     _show(packed, folder / SPLATS, report)
 
-    report(Progress(STEPS, "files"))
+    report(Progress(steps, "files"))
     cameras = {view.name: view.camera for view in scene.capture.views}
     report(DetailsReady(cameras, scene.capture.assumptions, plan.draw(scene), pictures.compare(scene)))
     result = folder / "scene"
@@ -92,10 +56,10 @@ def _present(scene: scube.Scene, folder: Path, report: Report, refine: bool) -> 
     (result / VIEWER_PAGE).write_text(offline.viewer_page(packed), encoding="utf-8")
     for name in (SCAN_PLY, SCAN_BIN):
         scan.save(result / name)
-    report(_bundle([*result.iterdir()], folder))
+    report(_bundle(result.rglob("*.*"), folder))
 
-    _write_video(scene, result / FIRST_VIDEO, STEPS, report, refine)
-    report(_bundle([*result.iterdir()], folder))
+    _write_video(scene, result / FIRST_VIDEO, steps, report, refine)
+    report(_bundle(result.rglob("*.*"), folder))
 
 
 def build_result_folder(order: Order, video: bool, folder: Path, report: Report) -> None:
@@ -103,8 +67,8 @@ def build_result_folder(order: Order, video: bool, folder: Path, report: Report)
     scene, result = order.make_scene(report), folder / "scene"
     scene.save(result, video=False, device=gpu.DRAWING_DEVICE)
     if video:
-        _write_video(scene, result / FIRST_VIDEO, STEPS, report, order.refine)
-    report(_bundle([*result.iterdir()], folder))
+        _write_video(scene, result / FIRST_VIDEO, order.steps, report, order.refine)
+    report(_bundle(result.rglob("*.*"), folder))
 
 
 def add_file(
@@ -114,7 +78,7 @@ def add_file(
     files = _still_there(earlier)
     file = make(files[SCENE_FILE], folder, report)
     files[file.name] = file
-    report(_bundle([*files.values()], folder))
+    report(_bundle(files.values(), folder))
 
 
 def export(name: str, refine: bool, saved_scene: Path, folder: Path, report: Report) -> Path:
@@ -145,22 +109,22 @@ def _still_there(earlier: Sequence[str]) -> dict[str, Path]:
 def _write_video(
     scene: scube.Scene, file: Path, steps: tuple[str, ...], report: Report, refine: bool
 ) -> None:
-    reported = -1.0
+    tell = throttled(report)
+    scene.save_video(
+        file,
+        gpu.DRAWING_DEVICE,
+        flight=file.stem,
+        refine=refine,
+        progress=lambda share: tell(Progress(steps, "video", share)),
+    )
 
-    def progress(share: float) -> None:
-        nonlocal reported
-        if share >= reported + PROGRESS_STEP:
-            report(Progress(steps, "video", reported := share))
 
-    scene.save_video(file, gpu.DRAWING_DEVICE, flight=file.stem, refine=refine, progress=progress)
-
-
-def _bundle(files: list[Path], folder: Path) -> FilesReady:
+def _bundle(files: Iterable[Path], folder: Path) -> FilesReady:
     """The files so far, and their zip, in a folder of its own since an earlier one may still be read."""
     files = sorted(files, key=lambda file: file.name)
     archive = Path(tempfile.mkdtemp(dir=folder), "scene.zip")
     # Stored, not deflated: splats hardly shrink, and trying takes longer than making them.
     with zipfile.ZipFile(archive, "w") as zipped:
         for file in files:
-            zipped.write(file, file.name)
+            zipped.write(file, PLACES.get(file.name, file.name))
     return FilesReady(archive, files)

@@ -13,6 +13,7 @@ from demo.events import Progress
 from demo.offline import VIEWER_FOLDER
 
 STEP_TITLES = {
+    "text": "Drawing the views",
     "capture": "Reading photos",
     "perception": "Estimating depth",
     "geometry": "Completing the street",
@@ -24,13 +25,18 @@ STEP_TITLES = {
 HEADER = """
 <header class="masthead">
   <h1>SCube</h1>
-  <p>A few street photos in, a 3D scene out. Walk through it, see it from above and download it.</p>
+  <p>A few street photos or a sentence in, a 3D scene out. Walk through it, fly over it, download it.</p>
 </header>
 """
 
 UPLOAD_HELP = """
 <p class="help">One photo or several, a video, a 360° panorama or a zip; JPEG, PNG or HEIC. Add camera poses
 if you have them. A saved <code>scene.safetensors</code> opens again.</p>
+"""
+
+PROMPT_HELP = """
+<p class="help">Say what kind of street, the time of day, the weather and how many trees. <b>New pictures
+only</b> lets you choose the views before a scene is made of them. Or click an example:</p>
 """
 
 ORDER_HELP = """
@@ -48,7 +54,8 @@ STAGE = f"""
 <div class="stage">
   <div class="welcome">
     {Path(__file__).with_name("welcome.html").read_text(encoding="utf-8")}
-    <p class="idle"><b>Your scene will appear here.</b> Click an example, or add your own photos.</p>
+    <p class="idle"><b>Your scene will appear here.</b>
+      Click an example, add your own photos, or describe a street.</p>
     <p class="working"><b>Building your scene.</b> A preview comes first.</p>
   </div>
   <iframe title="3D viewer" allow="fullscreen" hidden></iframe>
@@ -89,16 +96,18 @@ def steps(progress: Progress) -> str:
     share = "" if progress.share is None else f'style="--share: {progress.share:.0%}"'
     states = dict.fromkeys(progress.steps[: progress.steps.index(progress.current)], 'class="done"')
     states[progress.current] = f'aria-current="step" {share}'
-    items = (
-        f"<li {states.get(step, '')}>{STEP_TITLES.get(step, step.capitalize())}</li>"
-        for step in progress.steps
-    )
+    titles = STEP_TITLES | {progress.current: escape(progress.title or STEP_TITLES[progress.current])}
+    items = (f"<li {states.get(step, '')}>{titles[step]}</li>" for step in progress.steps)
     return f'<ol class="steps">{"".join(items)}</ol>'
 
 
 def note(sentence: str) -> str:
     """Where a job stands, when it is in none of its steps."""
     return f'<p class="note" role="status">{escape(sentence)}</p>'
+
+
+def help_text(sentences: str) -> str:
+    return f'<p class="help">{escape(sentences)}</p>'
 
 
 def problem(sentence: str) -> str:

@@ -1,4 +1,4 @@
-"""The page: a form beside the results, and the events that join them."""
+"""The page: the forms beside the results, and the events that join them."""
 
 from collections.abc import AsyncIterator, Callable
 from functools import partial
@@ -9,27 +9,61 @@ import gradio as gr
 
 import scube
 from demo import editor, job, markup, snapshot, worker
-from demo.events import Job, Report
-from demo.form import PhotoForm, Updates
+from demo.events import Job, Report, Updates
+from demo.orders import PhotoOrder, PromptOrder
+from demo.photo_form import PhotoForm
 from demo.results import Results
+from demo.text_form import TextForm, new_seed
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 AT_ONCE: dict[str, Any] = {"queue": False, **PRIVATE}
+DONE = "Done. The video and the downloads are below."
+DRAWN = "Generate the scene from these pictures, or ask for new ones."
 
 
 class Page:
-    """Make it inside `gr.Blocks`. Any form can feed the results, by giving `_connect` a trigger and a job."""
+    """Make it inside `gr.Blocks`."""
 
     def __init__(self) -> None:
         gr.HTML(markup.HEADER)
         with gr.Row():
-            with gr.Column(scale=1, min_width=300):
-                self._form = form = PhotoForm()
+            with gr.Column(scale=1, min_width=300), gr.Tabs(elem_id="forms"):
+                with gr.Tab("Photos"):
+                    self._photo_form = PhotoForm()
+                with gr.Tab("Text"):
+                    self._text_form = TextForm()
             stage = gr.Column(scale=3, min_width=320, elem_id="stage-column")
         self._results = results = Results(stage, details=gr.Column())
-        self._outputs = [*form.controls, *results.components]
+        self._outputs = [*self._photo_form.controls, *self._text_form.controls, *results.components]
+        runs = [*self._connect_photo_form(), *self._connect_text_form(), *self._connect_results()]
+        results.cancel.click(self._stop, None, self._outputs, cancels=runs, **AT_ONCE)
 
+    def _connect_photo_form(self) -> list[Any]:
+        form = self._photo_form
+        self._results.correct.click(
+            lambda: gr.update(open=True), None, form.settings, js=markup.REVEAL_SETTINGS, **AT_ONCE
+        )
         example_chosen = form.examples.select(form.choose_example, outputs=form.fields, **AT_ONCE)
+        builds = form.build.click, form.rebuild.click, example_chosen.success
+        return [self._connect(trigger, self._build, form.fields, new_scene=True) for trigger in builds]
+
+    def _connect_text_form(self) -> list[Any]:
+        form, builds = self._text_form, [self._text_form.build.click, self._text_form.prompt.submit]
+        builds += [
+            button.click(lambda text: text, button, form.prompt, **AT_ONCE).success
+            for button in form.examples
+        ]
+        reseeded = form.redraw.click(new_seed, None, form.seed, **AT_ONCE)
+        fields = [*form.fields, self._results.drawn]
+        return [
+            *(self._connect(trigger, self._generate, fields, new_scene=True) for trigger in builds),
+            self._connect(reseeded.success, self._draw, form.fields, new_scene=True),
+        ]
+
+    def _connect_results(self) -> list[Any]:
+        results, refine = self._results, self._photo_form.refine
+        so_far = [results.files, results.flight]
+        results.flight.input(results.play, so_far, self._outputs, **AT_ONCE)
         viewpoint_read = results.add_snapshot.click(
             lambda viewpoint: viewpoint,
             results.viewpoint,
@@ -37,22 +71,12 @@ class Page:
             js=markup.READ_VIEWPOINT,
             **AT_ONCE,
         )
-        so_far = [results.files, results.flight]
-        builds = (form.build.click, form.rebuild.click, example_chosen.success)
-        runs = [
-            *(self._connect(trigger, self._build, form.fields, new_scene=True) for trigger in builds),
-            self._connect(results.add_video.click, self._add_video, [*so_far, form.refine]),
+        return [
+            self._connect(results.add_video.click, self._add_video, [*so_far, refine]),
             self._connect(results.add_mesh.click, self._add_mesh, so_far),
-            self._connect(
-                results.editor.apply.click, self._edit, [*so_far, form.refine, *results.editor.fields]
-            ),
+            self._connect(results.editor.apply.click, self._edit, [*so_far, refine, *results.editor.fields]),
             self._connect(viewpoint_read.success, self._add_snapshot, [*so_far, results.viewpoint]),
         ]
-        results.cancel.click(self._stop, None, self._outputs, cancels=runs, **AT_ONCE)
-        results.flight.input(results.play, [results.files, results.flight], self._outputs, **AT_ONCE)
-        results.correct.click(
-            lambda: gr.update(open=True), None, form.settings, js=markup.REVEAL_SETTINGS, **AT_ONCE
-        )
 
     def _connect(
         self,
@@ -76,7 +100,18 @@ class Page:
         return run
 
     async def _build(self, *fields: Any) -> AsyncIterator[Updates]:
-        async for updates in self._follow(partial(job.build_for_page, job.Order(*fields)), job.FIRST_VIDEO):
+        async for updates in self._follow(partial(job.build_for_page, PhotoOrder(*fields)), job.FIRST_VIDEO):
+            yield updates
+
+    async def _generate(self, *fields: Any) -> AsyncIterator[Updates]:
+        async for updates in self._follow(partial(job.build_for_page, PromptOrder(*fields)), job.FIRST_VIDEO):
+            yield updates
+
+    async def _draw(self, *fields: Any) -> AsyncIterator[Updates]:
+        def work(_: Path, report: Report) -> None:
+            PromptOrder(*fields).draw(report)
+
+        async for updates in self._follow(work, job.FIRST_VIDEO, DRAWN):
             yield updates
 
     async def _edit(
@@ -106,18 +141,19 @@ class Page:
         ):
             yield updates
 
-    async def _follow(self, work: Job, flight: str) -> AsyncIterator[Updates]:
+    async def _follow(self, work: Job, flight: str, when_done: str = DONE) -> AsyncIterator[Updates]:
         try:
             async for event in worker.events_of(work):
                 yield self._results.show(event, flight)
         except scube.ScubeError as error:
             yield self._set_busy(False, markup.problem(str(error)))
         else:
-            yield self._set_busy(False, markup.note("Done. The video and the downloads are below."))
+            yield self._set_busy(False, markup.note(when_done))
 
     def _stop(self) -> Updates:
         """Gradio counts Cancel as a failure, like a full queue, which it explains itself."""
         return self._set_busy(False, markup.note("Stopped."))
 
     def _set_busy(self, busy: bool, status: str) -> Updates:
-        return self._form.set_busy(busy) | self._results.set_busy(busy, status)
+        forms = self._photo_form.set_busy(busy) | self._text_form.set_busy(busy)
+        return forms | self._results.set_busy(busy, status)

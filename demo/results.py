@@ -5,12 +5,13 @@ from pathlib import Path
 
 import gradio as gr
 
+import scube
 from demo import job, markup, pictures
 from demo.editor import Editor
-from demo.events import DetailsReady, Event, FilesReady, Progress, SceneReady
-from demo.form import Updates
+from demo.events import DetailsReady, Event, FilesReady, Progress, SceneReady, Updates, ViewsReady
 
 ADD_VIDEO, ADDING_VIDEO = "Render this video", "Rendering the video…"
+KEEP_RESULTS_S = 3600
 
 
 class Results:
@@ -22,6 +23,12 @@ class Results:
                 self.status = gr.HTML(elem_id="status")
                 self.cancel = gr.Button("Cancel", size="md", scale=0, min_width=90, visible=False)
             gr.HTML(markup.STAGE)
+            with gr.Column(visible=False, elem_id="views-section") as self._views_section:
+                self._views = gr.Gallery(
+                    format="jpeg", columns=3, show_label=False, interactive=False, buttons=[], elem_id="views"
+                )
+                self._views_notes = gr.HTML()
+            self.drawn = gr.State(time_to_live=KEEP_RESULTS_S)
             self._address = gr.Textbox(visible="hidden")
         self._address.change(None, self._address, js=markup.SHOW_IN_VIEWER, api_visibility="private")
         with details:
@@ -32,8 +39,9 @@ class Results:
         self.controls = [self.flight, self.add_video, self.add_mesh, self.add_snapshot, self.editor.apply]
         self.components = [
             *(self.status, self.cancel, self._address, *self.controls),
+            *(self._views_section, self._views, self._views_notes, self.drawn),
             *(self._files_section, self._video, self._archive, self.files),
-            *(self._cameras_section, self._plan, self._assumptions, self._pictures),
+            *(self._cameras_section, self._plan, self._assumptions, self.correct, self._pictures),
         ]
 
     def _lay_out_files(self) -> None:
@@ -80,9 +88,8 @@ class Results:
 
     def clear(self) -> Updates:
         """Make way for a new scene."""
-        hidden = {
-            section: gr.update(visible=False) for section in (self._files_section, self._cameras_section)
-        }
+        sections = self._views_section, self._files_section, self._cameras_section
+        hidden = {section: gr.update(visible=False) for section in sections}
         return hidden | {self._address: "", self._video: None, self.flight: job.FIRST_VIDEO}
 
     def set_busy(self, busy: bool, status: str) -> Updates:
@@ -98,6 +105,14 @@ class Results:
                 return {self.status: markup.steps(event), self.add_video: ADDING_VIDEO}
             case Progress():
                 return {self.status: markup.steps(event)}
+            case ViewsReady(drawing):
+                images = {view.name: view.image.numpy() for view in drawing.capture.views}
+                return {
+                    self._views_section: gr.update(visible=True),
+                    self._views: [images[name] for name in scube.DRAWN_VIEWS],
+                    self._views_notes: markup.help_text(" ".join(drawing.capture.assumptions)),
+                    self.drawn: event,
+                }
             case SceneReady(viewer_file):
                 served_file = Path(str(self._address.move_resource_to_block_cache(viewer_file)))
                 return {self._address: markup.viewer_address(served_file)}
@@ -107,6 +122,7 @@ class Results:
                     self._plan: plan,
                     self._assumptions: markup.cameras(cameras) + markup.assumptions(assumptions),
                     self._pictures: comparisons,
+                    self.correct: gr.update(visible=cameras.keys().isdisjoint(scube.DRAWN_VIEWS)),
                 }
             case FilesReady(archive, files):
                 return self.play(files, flight) | {

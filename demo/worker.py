@@ -11,6 +11,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 import gradio as gr
+import torch
 
 import scube
 from demo import gpu
@@ -26,6 +27,7 @@ def warm_up() -> None:
     """Start loading the models. If that fails, the first job meets the same fault and reports it."""
     if gpu.ON_ZERO_GPU:
         scube.warm_up()  # It feigns a GPU on the main thread alone, and collects the weights at launch.
+        scube.warm_up_text()
     else:
         _thread.submit(scube.warm_up)
 
@@ -56,6 +58,10 @@ async def events_of(job: Job) -> AsyncIterator[Event]:
         raise
     except gr.Error as error:  # ZeroGPU's refusals, such as a quota that is used up.
         raise scube.ScubeError(f"{error.title}: {error.message}") from error
+    except (torch.OutOfMemoryError, MemoryError) as error:
+        raise scube.ScubeError(
+            "The server ran out of memory; try fewer photos or a lower quality."
+        ) from error
     except Exception as error:
         logging.getLogger(__name__).exception("A job failed.")
         raise scube.ScubeError("Something went wrong on the server; its log has the details.") from error

@@ -13,7 +13,7 @@ from scube.core.labels import Label
 from scube.export.world import scene_to_world, transformed
 from scube.models import load_models
 from scube.nn.images import dilate, sample
-from scube.pipeline import raise_scene
+from scube.pipeline import check_choices, raise_scene
 from scube.scene import PathLike, Scene, load
 
 REMOVABLE = {"vehicles": Label.VEHICLE, "people": Label.PERSON}
@@ -47,6 +47,7 @@ def edit(
             "best" if before.quality == "best" else "standard",
             before.seed if seed is None else seed,
         )
+        check_choices(seed=seed)
         scene = raise_scene(scene.capture, scene.evidence, load_models(device), quality, seed)
     removed = tuple(dict.fromkeys([*before.removed, *names]))
     crops = (*before.crops, tuple(map(float, crop))) if crop is not None else before.crops
@@ -54,7 +55,9 @@ def edit(
         scene = _without(scene, REMOVABLE[name])
     for box in crops:
         scene = _cropped(scene, box)
-    return replace(scene, provenance=replace(scene.provenance, removed=removed, crops=crops))
+    now = scene.provenance
+    history = replace(before, quality=now.quality, seed=now.seed, device=now.device, seconds=now.seconds)
+    return replace(scene, provenance=replace(history, removed=removed, crops=crops))
 
 
 def _without(scene: Scene, label: Label) -> Scene:

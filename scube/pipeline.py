@@ -50,10 +50,7 @@ def reconstruct(
     steps: Callable[[int, int], None] | None = None,
 ) -> Scene:
     """Turn photos, a folder, a zip or a transforms.json into a scene. docs/usage.md explains the options."""
-    if quality not in QUALITIES:
-        raise ScubeError(f"There is no quality '{quality}': choose from {', '.join(QUALITIES)}.")
-    if method not in METHODS:
-        raise ScubeError(f"There is no method '{method}': choose {' or '.join(METHODS)}.")
+    check_choices(quality, seed, method)
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     options, stage = CaptureOptions(rig, fov, camera_height, confined=confined), Stopwatch(progress)
     with stage("capture"):
@@ -65,6 +62,15 @@ def reconstruct(
     return build_scene(
         capture, load_models(device, weights, depth_model), quality, seed, stage, preview, steps
     )
+
+
+def check_choices(quality: str = "standard", seed: int = 0, method: str = "scube") -> None:
+    if quality not in QUALITIES:
+        raise ScubeError(f"There is no quality '{quality}': choose from {', '.join(QUALITIES)}.")
+    if method not in METHODS:
+        raise ScubeError(f"There is no method '{method}': choose {' or '.join(METHODS)}.")
+    if abs(seed) >= 2**63:
+        raise ScubeError("The seed is too large; give one of at most 18 digits.")
 
 
 @torch.no_grad()

@@ -25,7 +25,7 @@ def _show_version(asked: bool) -> None:
 def _options(
     _: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Turn a few street photos into a large 3D scene."""
+    """Turn a few street photos, or a sentence, into a large 3D scene."""
 
 
 def main() -> None:

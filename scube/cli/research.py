@@ -69,6 +69,8 @@ def train(
             "sky",
             "appearance",
             "refiner",
+            "text-sketcher",
+            "text-enlarger",
         ],
         Argument(help="Each builds on earlier ones of this list."),
     ],

@@ -10,6 +10,8 @@ from scube.core.camera import Camera
 # Between a hand-held phone and a car's roof: where cameras stand until the ground has been seen.
 TYPICAL_CAMERA_HEIGHT_M = 1.6
 RIG_SPAN_M = 2.0  # Cameras nearer to each other than this count as standing in one place.
+# The names of a prompt's views, from left to right, which are also their places in a result folder.
+DRAWN_VIEWS = ("views/front_left.png", "views/front.png", "views/front_right.png")
 
 
 @dataclass(frozen=True, eq=False)

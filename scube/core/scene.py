@@ -26,6 +26,8 @@ class Provenance:
     seconds: dict[str, float]  # By stage, in the order they ran.
     removed: tuple[str, ...] = ()  # What editing took out, and the boxes in world that it cut the scene to.
     crops: tuple[tuple[float, ...], ...] = ()
+    prompt: str | None = None  # For a scene whose views were generated.
+    negative: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from scube.core.capture import DRAWN_VIEWS
 from scube.core.errors import ScubeError
 from scube.core.scene import SceneData
-from scube.export.report import is_report, write_report
+from scube.export.report import read_report, write_report
 from scube.export.scene_file import is_scene_file, save_scene
 from scube.export.splats import exported_gaussians, write_splat_ply, write_spz
 from scube.export.staging import staged
@@ -41,9 +42,11 @@ def write_result(
     Without `sky`, the splat files hold neither dome nor midground. `write_video` is given the path at
     which to make the video.
     """
-    check_writable(folder)
+    drawn = [view for view in scene.capture.views if scene.provenance.prompt and view.name in DRAWN_VIEWS]
+    check_writable(folder, with_views=bool(drawn))
+    names = RESULT_FILES + DRAWN_VIEWS * (bool(drawn) or _holds_views(folder))
     gaussians = exported_gaussians(scene, sky)
-    with explained(folder), staged(folder.resolve(), RESULT_FILES) as staging, ThreadPoolExecutor() as pool:
+    with explained(folder), staged(folder.resolve(), names) as staging, ThreadPoolExecutor() as pool:
         spz = pool.submit(write_spz, gaussians, staging / SPZ_FILE)  # It takes as long as all the rest.
         save_scene(scene, staging / SCENE_FILE)
         write_splat_ply(gaussians, staging / PLY_FILE)
@@ -51,22 +54,31 @@ def write_result(
         Image.fromarray(scene.sky.panorama.numpy()).save(staging / SKY_FILE, compress_level=1)
         write_cameras(scene.capture, staging / CAMERAS_FILE)
         write_report(scene, renderer, staging / REPORT_FILE)
+        for view in drawn:
+            (staging / view.name).parent.mkdir(exist_ok=True)
+            Image.fromarray(view.image.numpy()).save(staging / view.name)
         spz.result()
         if write_video is not None:
             write_video(staging / VIDEO_FILE)
 
 
-def check_writable(folder: Path) -> None:
+def check_writable(folder: Path, with_views: bool = False) -> None:
     """Refuse a folder that cannot be written, or where the result would replace a file of the user's."""
     with explained(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise ScubeError(f"{nearest} is a file, so the result cannot go into {folder}.")
         tempfile.TemporaryFile(dir=nearest).close()
-        holds_result = is_scene_file(folder / SCENE_FILE) or is_report(folder / REPORT_FILE)
-        for path in (folder / name for name in RESULT_FILES):
-            if path.is_dir() or (os.path.lexists(path) and not holds_result):
+        holds_result = is_scene_file(folder / SCENE_FILE) or bool(read_report(folder / REPORT_FILE))
+        for name in RESULT_FILES + DRAWN_VIEWS * with_views:
+            path, is_ours = folder / name, _holds_views(folder) if name in DRAWN_VIEWS else holds_result
+            if path.is_dir() or (os.path.lexists(path) and not is_ours):
                 raise ScubeError(f"{path} is not from an earlier result; move it or choose another folder.")
+
+
+def _holds_views(folder: Path) -> bool:
+    """Whether the earlier result came from a prompt. Otherwise a `views` folder is the user's own."""
+    return bool(read_report(folder / REPORT_FILE).get("prompt"))
 
 
 @contextlib.contextmanager

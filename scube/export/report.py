@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from scube.core.scene import SceneData
 
@@ -25,9 +26,10 @@ def write_report(scene: SceneData, renderer: str, path: Path) -> None:
     path.write_text(json.dumps(content, indent=2) + "\n")
 
 
-def is_report(path: Path) -> bool:
-    """Whether SCube wrote this file, and not some other program that makes reports."""
+def read_report(path: Path) -> dict[str, Any]:
+    """The report. It is empty unless SCube wrote the file, and not some other program that makes reports."""
     try:
-        return json.loads(path.read_bytes())["generator"] == GENERATOR
+        report = json.loads(path.read_bytes())
+        return report if report["generator"] == GENERATOR else {}
     except (OSError, ValueError, KeyError, TypeError):
-        return False
+        return {}

@@ -37,13 +37,16 @@ def staged(folder: Path, names: Sequence[str]) -> Iterator[Path]:
 def _swap_in(staging: Path, folder: Path, names: Sequence[str]) -> None:
     with contextlib.ExitStack() as undo:
         for name in names:
-            aside = staging / f"earlier-{name}"
+            aside = staging / f"earlier-{name.replace('/', '-')}"
             for source, target in (folder / name, aside), (staging / name, folder / name):
                 if os.path.lexists(source):
                     # Registered first, so that no interruption can fall between a move and its undoing.
                     undo.callback(_move_back, target, source)
+                    target.parent.mkdir(exist_ok=True)
                     source.replace(target)
         undo.pop_all()
+    for inner in {(folder / name).parent for name in names} - {folder}:
+        _remove_if_empty(inner)
 
 
 def _move_back(target: Path, source: Path) -> None:

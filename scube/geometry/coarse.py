@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from scube.core.labels import Label
 from scube.geometry import conditioning
-from scube.geometry.diffusion import TimeGain, signal_and_noise, velocity
 from scube.geometry.layout import LATENT_SPAN
+from scube.nn.diffusion import TimeGain, signal_and_noise, velocity
 from scube.nn.network import Network
 from scube.nn.sparse import Features, SparseGrid
 

@@ -16,11 +16,11 @@ from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
 from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
-from scube.geometry.diffusion import TIMESTEPS, sample
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_CELL_M, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.device import mixed_precision
+from scube.nn.diffusion import TIMESTEPS, sample
 from scube.nn.images import blur, fill
 from scube.nn.plan import Plan
 from scube.nn.sparse import SparseGrid

@@ -6,8 +6,8 @@ from jaxtyping import Int64
 from torch import Tensor, nn
 
 from scube.core.labels import Label
-from scube.geometry.diffusion import TimeGain, signal_and_noise, velocity
 from scube.geometry.vae import Voxels
+from scube.nn.diffusion import TimeGain, signal_and_noise, velocity
 from scube.nn.network import Network
 from scube.nn.sparse import Downsample, Features, SparseGrid, SparseResidual, Upsample
 

@@ -8,8 +8,8 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from scube.core.camera import Camera
-from scube.core.errors import ScubeError
 from scube.nn.device import fast_dtype
+from scube.nn.hub import fetching
 
 PATCH_PIXELS = 14
 PATCHES_PER_PHOTO = 900  # Three photos then cost a third of an encoder pass, even in float32.
@@ -30,16 +30,10 @@ class Encoder(nn.Module):
 
     def __init__(self, model_id: str, device: torch.device) -> None:
         from transformers import Dinov2Model  # Takes seconds, which only this class should cost.
-        from transformers.utils.logging import disable_progress_bar
 
         super().__init__()
-        disable_progress_bar()
-        try:
+        with fetching(model_id):
             self.model = Dinov2Model.from_pretrained(model_id, dtype=fast_dtype(device), use_safetensors=True)
-        except OSError as error:
-            raise ScubeError(
-                f"The encoder {model_id} could not be downloaded: the first run must reach huggingface.co."
-            ) from error
         self.model.to(device).requires_grad_(False)
 
     def forward(

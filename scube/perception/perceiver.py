@@ -93,6 +93,13 @@ class Perceiver:
                 glances[view.image] = self.glance(view, encoded[view.image])
         return capture, [glances[view.image] for view in capture.views]
 
+    @torch.no_grad()
+    def find_horizon_px(self, view: View) -> float:
+        """The row at which the ground would vanish in the middle of a photo, or else its centre."""
+        sighting = self.glance(view, self.encode(view)).sighting
+        _, down, forward = sighting.plane.tolist() if sighting else (0, 1, 0)
+        return view.camera.cy - view.camera.fy * forward / down
+
     def glance(self, view: View, photo: Encoded) -> Glance:
         cells = pulled_to_measurements(self.decode(view, photo), view.measured_depth_m)
         return Glance(view, photo.patches[0], cells)

@@ -16,6 +16,7 @@ from scube.perception.decoder import Decoder, DecoderConfig
 from scube.perception.matte import Matte, MatteConfig
 from scube.perception.mvsplat.network import MVSplat, MVSplatConfig
 from scube.render.refiner import Refiner, RefinerConfig
+from scube.text.denoisers import Enlarger, EnlargerConfig, Sketcher, SketcherConfig
 from scube.training.appearance.recipe import AppearanceRecipe
 from scube.training.appearance.refiner_recipe import RefinerRecipe
 from scube.training.appearance.shelf import Shelf
@@ -28,6 +29,8 @@ from scube.training.perception.bonnet_recipe import BonnetRecipe
 from scube.training.perception.cache import CropCache
 from scube.training.perception.matte_recipe import MatteRecipe
 from scube.training.perception.recipe import DecoderRecipe
+from scube.training.text.album import Album
+from scube.training.text.recipes import EnlargerRecipe, SketcherRecipe
 
 Trained = TypeVar("Trained", bound=Network)
 
@@ -43,6 +46,8 @@ PAPER_SIZES: dict[type, Any] = {
     CoarseConfig: CoarseConfig(channels=(192, 384, 768), blocks=(2, 2, 4)),
     FineConfig: FineConfig(channels=128, inner_channels=256),
     RefinerConfig: RefinerConfig(channels=(64, 96, 128, 192, 256)),
+    SketcherConfig: SketcherConfig((192, 384, 768), local_blocks=4, cross_view_blocks=12, condition=384),
+    EnlargerConfig: EnlargerConfig((128, 256, 512), local_blocks=4, condition=128),
     SkyConfig: SkyConfig(features=96),
     VoxSplatConfig: VoxSplatConfig(image_channels=64, channels=(64, 128, 256), head_channels=128),
 }
@@ -95,4 +100,8 @@ def make_recipe(
             return AppearanceRecipe(network(VoxSplat), Shelf(run, data, streets))
         case "refiner":
             return RefinerRecipe(network(Refiner), Shelf(run, data, streets))
+        case "text-sketcher":
+            return SketcherRecipe(network(Sketcher), Album(run, streets))
+        case "text-enlarger":
+            return EnlargerRecipe(network(Enlarger), Album(run, streets))
     raise ValueError(model)

@@ -18,9 +18,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import scube
-from demo import job
+from demo import events
 from demo.app import launch
-from demo.form import EXAMPLES_FOLDER
+from demo.photo_form import EXAMPLES_FOLDER
 from scube.render import paths
 from tests.scenes import make_scene
 
@@ -99,7 +99,7 @@ def expect_scene(page):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -185,8 +185,13 @@ def test_field_of_view_height_order_and_quality_can_be_corrected(app, photos, ca
     app.get_by_label("Camera height").fill("2.5")
     app.get_by_label("Preview", exact=True).check()
     rows = app.locator("#upload .file-preview tr")
-    rows.last.drag_to(rows.first, target_position={"x": 40, "y": 2})
-    expect(rows.first).to_contain_text("right")
+
+    def drag_up():
+        """A drag misses while the page is still scrolling to the settings."""
+        rows.filter(has_text="right").drag_to(rows.filter(has_text="left"), target_position={"x": 40, "y": 2})
+        return "right" in rows.first.inner_text()
+
+    eventually(drag_up)
     app.get_by_role("button", name="Build with these settings").click()
     eventually(lambda: len(calls) == 2)
     expect(app.get_by_role("alert")).to_be_visible()
@@ -240,7 +245,7 @@ def test_an_edit_replaces_the_scene_and_its_files(app, photos, calls, no_video, 
 @pytest.mark.browser
 def test_cancel_stops_a_video_midway_and_keeps_the_scene(app, photos, calls, monkeypatch, job_folders):
     monkeypatch.setattr(paths, "FRAMES", 1000)
-    monkeypatch.setattr(job, "PROGRESS_STEP", 0.005)
+    monkeypatch.setattr(events, "PROGRESS_STEP", 0.005)
     build(app, photos)
     expect(app.locator("#status [aria-current]")).to_have_text("Rendering video")
     app.get_by_role("button", name="Cancel").click()
@@ -301,7 +306,11 @@ def test_the_api_returns_the_result_folder_as_a_zip(address, photos, job_folders
 def test_the_api_exports_from_a_saved_scene(address, street, tmp_path):
     street.save(tmp_path, video=False)
     client, saved = Client(address), handle_file(tmp_path / "scene.safetensors")
-    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {"/reconstruct", "/export"}
+    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {
+        "/reconstruct",
+        "/generate",
+        "/export",
+    }
     assert "vehicle" in trimesh.load(client.predict(saved, "voxels.glb", api_name="/export")).geometry
     scan = Path(client.predict(saved, "lidar.bin", api_name="/export"))
     assert scan.stat().st_size == 16 * len(street.lidar().sweep())

@@ -37,11 +37,12 @@ def test_stages_and_the_preview_come_out_of_the_lent_call_in_order(monkeypatch):
 
     monkeypatch.setattr(scube, "reconstruct", reconstruct)
     heard = []
-    scene = gpu.reconstruct(
+    scene = gpu.run(
+        "reconstruct",
         [],
-        heard.append,
-        lambda *step: heard.append(step),
-        lambda early: heard.append(len(early.voxels)),
+        progress=heard.append,
+        steps=lambda *step: heard.append(step),
+        preview=lambda early: heard.append(len(early.voxels)),
         quality="standard",
     )
     assert heard == ["perception", len(PREVIEW.voxels), "geometry", (1, 20)]
@@ -50,16 +51,17 @@ def test_stages_and_the_preview_come_out_of_the_lent_call_in_order(monkeypatch):
 
 def test_a_fault_keeps_its_sentence():
     with pytest.raises(scube.ScubeError, match=r"gone\.jpg does not exist"):
-        gpu.reconstruct([Path("gone.jpg")], print, print, None, quality="standard")
+        gpu.run("reconstruct", [Path("gone.jpg")], progress=print, quality="standard")
 
 
 def test_a_visitor_gets_several_scenes_from_two_minutes_and_no_job_asks_for_more_than_one():
-    assert gpu.requested_seconds([Path("a.jpg")] * 3, {"quality": "standard"}, True) <= 20
-    assert gpu.requested_seconds([Path("a.zip")] * 100, {"quality": "standard"}, True) <= 60
+    assert gpu.requested_seconds("reconstruct", [Path("a.jpg")] * 3, {"quality": "standard"}, []) <= 20
+    assert gpu.requested_seconds("reconstruct", [Path("a.zip")] * 100, {"quality": "standard"}, []) <= 60
 
 
 def test_the_models_load_before_the_launch_on_the_thread_where_a_gpu_is_feigned(monkeypatch):
     threads = []
-    monkeypatch.setattr(scube, "warm_up", lambda: threads.append(threading.current_thread()))
+    for name in ("warm_up", "warm_up_text"):
+        monkeypatch.setattr(scube, name, lambda: threads.append(threading.current_thread()))
     worker.warm_up()
-    assert threads == [threading.main_thread()]
+    assert threads == 2 * [threading.main_thread()]

@@ -3,7 +3,7 @@ import torch
 
 from scube.core.labels import Label
 from scube.geometry.coarse import to_dense, to_sparse
-from scube.geometry.diffusion import make_scheduler, sample, signal_and_noise, velocity
+from scube.nn.diffusion import make_scheduler, sample, signal_and_noise, velocity
 from scube.nn.sparse import SparseGrid
 
 

@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from scube.geometry import fine
 from scube.geometry.coarse import CoarseDenoiser, to_dense
 from scube.geometry.conditioning import SURFACE_CHANNELS
-from scube.geometry.diffusion import TIMESTEPS, signal_and_noise, velocity
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.vae import CoarseVae, FineVae, Voxels, VoxelVae
 from scube.nn.device import mixed_precision
+from scube.nn.diffusion import TIMESTEPS, signal_and_noise, velocity
 from scube.nn.images import blur, dilate
 from scube.perception.perceiver import Perceiver
 from scube.training.geometry.dataset import StreetPieces, side_by_side

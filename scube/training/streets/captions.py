@@ -5,57 +5,115 @@ from numpy.random import Generator
 from scube.training.streets.chance import pick
 from scube.training.streets.setting import District, Greenery, Hour, Season, Setting, Weather
 
+
+def phrases(text: str) -> list[str]:
+    return text.split("|")
+
+
 PLACES = {
-    District.SUBURB: ["suburban street", "residential road with houses and gardens", "quiet neighbourhood"],
-    District.PARKWAY: [
-        "wide boulevard through parkland",
-        "parkway with broad lawns",
-        "main road past a campus",
-    ],
-    District.TERRACES: [
-        "street of terraced houses",
-        "row of townhouses",
-        "residential street in an old town",
-    ],
-    District.HIGH_STREET: ["shopping street", "main street with shops", "town centre with storefronts"],
-    District.DOWNTOWN: [
-        "downtown avenue",
-        "city street with tall buildings",
-        "business district with towers",
-    ],
-    District.INDUSTRIAL: ["road past warehouses", "street in an industrial estate", "retail park"],
-    District.COUNTRY: ["country road", "rural lane between fields", "road through open countryside"],
+    District.SUBURB: phrases(
+        "suburban street|residential road with houses and gardens|quiet neighbourhood|suburb|village street|"
+        "street of detached houses|road with family homes|cul-de-sac|street of bungalows|housing estate|"
+        "neighborhood with front yards|road past cottages|American suburb|residential area|street with villas"
+    ),
+    District.PARKWAY: phrases(
+        "wide boulevard through parkland|parkway with broad lawns|main road past a campus|boulevard|avenue|"
+        "multi-lane road through a park|dual carriageway|highway|broad avenue with grass verges|motorway|"
+        "wide road between lawns|four-lane road|ring road|park drive|freeway"
+    ),
+    District.TERRACES: phrases(
+        "street of terraced houses|row of townhouses|residential street in an old town|narrow street|alley|"
+        "street of brick row houses|historic quarter|old European street|street of brownstones|"
+        "London terrace|narrow lane between old houses|side street with tenements|medieval town|"
+        "Victorian street|back street"
+    ),
+    District.HIGH_STREET: phrases(
+        "shopping street|main street with shops|town centre with storefronts|high street|market town street|"
+        "street with cafes and restaurants|commercial street|street of small stores|"
+        "Paris street with awnings|street with shop windows and signs|small town center|shopping district|"
+        "street with bars and bakeries"
+    ),
+    District.DOWNTOWN: phrases(
+        "downtown avenue|city street with tall buildings|business district with towers|city centre|big city|"
+        "street between skyscrapers|financial district|Manhattan street|Tokyo street|modern city|city street|"
+        "street of office blocks|urban canyon|road among high-rise apartments|New York avenue|downtown"
+    ),
+    District.INDUSTRIAL: phrases(
+        "road past warehouses|street in an industrial estate|retail park|factory district|industrial zone|"
+        "road past sheds and depots|business park with car parks|street of workshops|logistics park|"
+        "dockland road|road past big-box stores and parking lots|industrial area|trading estate|"
+        "street by a factory"
+    ),
+    District.COUNTRY: phrases(
+        "country road|rural lane between fields|road through open countryside|farm road|road through meadows|"
+        "country lane|road across farmland|rural highway|road in the middle of nowhere|"
+        "road through the hills|back road in the country|road across the plains|lonely road|rural landscape|"
+        "road through nature"
+    ),
 }
 HOURS = {
-    Hour.DAY: ["by day", "in daylight", "at noon", "in the afternoon", "in the morning"],
-    Hour.DUSK: ["at dusk", "at sunset", "in the evening light", "at twilight"],
-    Hour.NIGHT: ["at night", "after dark", "at midnight", "late at night"],
+    Hour.DAY: phrases(
+        "by day|in daylight|at noon|in the afternoon|in the morning|at midday|during the day|in the daytime|"
+        "on a weekday morning|in broad daylight|in the early afternoon|at ten in the morning"
+    ),
+    Hour.DUSK: phrases(
+        "at dusk|at sunset|in the evening light|at twilight|at dawn|at sunrise|in the golden hour|"
+        "in the evening|as the sun goes down|under a setting sun|in the last light of day|in the blue hour|"
+        "at first light"
+    ),
+    Hour.NIGHT: phrases(
+        "at night|after dark|at midnight|late at night|by night|in the dark|under the stars|by moonlight|"
+        "lit by street lamps at night|in the middle of the night|at nighttime|in darkness|at 3 am"
+    ),
 }
 WEATHERS = {
-    Weather.CLEAR: ["under a clear sky", "in fine weather", "under a cloudless sky"],
-    Weather.CLOUDS: ["under scattered clouds", "under a partly cloudy sky", "with a few clouds"],
-    Weather.OVERCAST: ["under an overcast sky", "in dull weather", "under grey clouds"],
-    Weather.HAZE: ["in fog", "in the mist", "in thick haze"],
-    Weather.SNOW: ["in the snow", "covered in snow", "after a snowfall"],
+    Weather.CLEAR: phrases(
+        "under a clear sky|in fine weather|under a cloudless sky|in clear weather|with clear skies|"
+        "in beautiful weather|in fair weather|without a cloud|under a blue sky|in sunshine|in bright sun"
+    ),
+    Weather.CLOUDS: phrases(
+        "under scattered clouds|under a partly cloudy sky|with a few clouds|under fluffy white clouds|"
+        "with patches of cloud|under drifting cumulus|with sun and clouds"
+    ),
+    Weather.OVERCAST: phrases(
+        "under an overcast sky|in dull weather|under grey clouds|in the rain|under heavy clouds|"
+        "before a storm|in drizzle|under a gray sky|in bad weather|under thick cloud cover|in bleak weather|"
+        "under a leaden sky"
+    ),
+    Weather.HAZE: phrases(
+        "in fog|in the mist|in thick haze|in dense fog|in smog|shrouded in mist|in poor visibility|"
+        "fading into the fog|in smoke|with fog rolling in|veiled in haze"
+    ),
+    Weather.SNOW: phrases(
+        "in the snow|covered in snow|after a snowfall|in deep snow|in a snowstorm|in winter snow|"
+        "under fresh snow|white with frost and snow|at Christmas|with snow on the ground|in winter|"
+        "covered in ice and snow"
+    ),
 }
 WEATHER_ADJECTIVES = {
-    Weather.CLEAR: ["sunny", "sunlit"],
-    Weather.CLOUDS: ["partly cloudy"],
-    Weather.OVERCAST: ["grey", "gloomy", "cloudy"],
-    Weather.HAZE: ["foggy", "misty", "hazy"],
-    Weather.SNOW: ["snowy", "snow-covered", "wintry"],
+    Weather.CLEAR: phrases("clear|cloudless|sunny|sunlit|bright"),
+    Weather.CLOUDS: phrases("partly cloudy"),
+    Weather.OVERCAST: phrases("grey|gloomy|cloudy|overcast|rainy|dull|stormy"),
+    Weather.HAZE: phrases("foggy|misty|hazy|smoggy|fog-bound"),
+    Weather.SNOW: phrases("snowy|snow-covered|wintry|frozen|icy|winter"),
 }
 AMOUNTS = {
-    Greenery.FEW: ["with hardly any {}", "with few {}", "almost without {}"],
-    Greenery.SOME: ["with some {}", "with scattered {}", "with {} here and there"],
-    Greenery.MANY: ["lined with {}", "with many {}", "full of {}"],
+    Greenery.FEW: phrases(
+        "with hardly any {}|with few {}|almost without {}|with no {}|without {}|with very few {}|lacking {}|"
+        "empty of {}|with barely any {}|without any {}|free of {}|where no {} grow|with not many {}"
+    ),
+    Greenery.SOME: phrases("with some {}|with scattered {}|with {} here and there|with several {}|with {}"),
+    Greenery.MANY: phrases(
+        "lined with {}|with many {}|full of {}|with lots of {}|among dense {}|under tall {}|surrounded by {}|"
+        "in a forest of {}|with rows of {}|shaded by {}|with plenty of {}|through woods of {}|covered by {}"
+    ),
 }
 TREES = {
-    Season.SUMMER: ["trees", "green trees", "leafy trees"],
-    Season.AUTUMN: ["autumn trees", "trees in fall colours"],
-    Season.WINTER: ["bare trees", "leafless trees"],
+    Season.SUMMER: phrases("trees|trees|trees|green trees|leafy trees|greenery|vegetation|oaks|plants"),
+    Season.AUTUMN: phrases("autumn trees|trees in fall colours|orange trees|red and gold foliage|maples"),
+    Season.WINTER: phrases("bare trees|leafless trees|winter trees"),
 }
-OPENINGS = ["a", "a", "a photo of a", "a view along a", "driving down a"]
+OPENINGS = phrases("a|a|a photo of a|a view along a|driving down a")
 
 
 def write_caption(rng: Generator, setting: Setting) -> str:

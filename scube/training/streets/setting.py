@@ -46,11 +46,22 @@ class Greenery(Enum):
     MANY = 0.95
 
 
-DISTRICT_ODDS = dict(zip(District, (16, 12, 15, 20, 14, 12, 11), strict=True))
-HOUR_ODDS = dict(zip(Hour, (76, 13, 11), strict=True))
-WEATHER_ODDS = dict(zip(Weather, (31, 31, 22, 8, 8), strict=True))
-SEASON_ODDS = dict(zip(Season, (74, 12, 14), strict=True))
-GREENERY_ODDS = dict(zip(Greenery, (22, 43, 35), strict=True))
+@dataclass(frozen=True)
+class Odds:
+    districts: dict[District, float]
+    hours: dict[Hour, float]
+    weathers: dict[Weather, float]
+    seasons: dict[Season, float]
+    greeneries: dict[Greenery, float]
+
+
+AS_IN_PHOTOS = Odds(
+    dict(zip(District, (16, 12, 15, 20, 14, 12, 11), strict=True)),
+    dict(zip(Hour, (76, 13, 11), strict=True)),
+    dict(zip(Weather, (31, 31, 22, 8, 8), strict=True)),
+    dict(zip(Season, (74, 12, 14), strict=True)),
+    dict(zip(Greenery, (22, 43, 35), strict=True)),
+)
 
 
 @dataclass(frozen=True)
@@ -67,12 +78,12 @@ class Setting:
         return self.district in (District.TERRACES, District.HIGH_STREET, District.DOWNTOWN)
 
 
-def choose_setting(rng: Generator) -> Setting:
-    weather = pick_weighted(rng, WEATHER_ODDS)
+def choose_setting(rng: Generator, odds: Odds = AS_IN_PHOTOS) -> Setting:
+    weather = pick_weighted(rng, odds.weathers)
     return Setting(
-        district=pick_weighted(rng, DISTRICT_ODDS),
-        hour=pick_weighted(rng, HOUR_ODDS),
+        district=pick_weighted(rng, odds.districts),
+        hour=pick_weighted(rng, odds.hours),
         weather=weather,
-        season=Season.WINTER if weather is Weather.SNOW else pick_weighted(rng, SEASON_ODDS),
-        greenery=pick_weighted(rng, GREENERY_ODDS),
+        season=Season.WINTER if weather is Weather.SNOW else pick_weighted(rng, odds.seasons),
+        greenery=pick_weighted(rng, odds.greeneries),
     )

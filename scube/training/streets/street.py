@@ -57,7 +57,7 @@ class Street:
 
     def random_camera(self, rng: Generator, width: int, height: int, fov_deg: float) -> Camera:
         """A dashcam's or a pedestrian's view from a free spot, most often along the street."""
-        x, y, heading_deg, road_side = self._free_standpoint(rng)
+        x, y, heading_deg, road_side = self._free_standpoint(rng, PAVEMENT_SHARE)
         turn_deg = rng.normal(0, 15) + rng.choice([0, 180]) if rng.random() < 0.5 else rng.uniform(0, 360)
         if (
             road_side * math.sin(math.radians(turn_deg)) < -0.4
@@ -68,7 +68,12 @@ class Street:
         pose = pose_from_angles(position, heading_deg + turn_deg, pitch_deg, rng.normal(0, 1.2))
         return Camera.from_fov(width, height, fov_deg, pose)
 
-    def _free_standpoint(self, rng: Generator) -> tuple[float, float, float, float]:
+    def stand_in_lane(self, rng: Generator, height_m: float) -> tuple[Vector, float]:
+        """A position over a free spot of road, and a heading in degrees that looks up or down the street."""
+        x, y, heading_deg, _ = self._free_standpoint(rng, pavement_share=0)
+        return (x, y, self.ground_height_m(x, y) + height_m), heading_deg + rng.choice([0, 0, 180])
+
+    def _free_standpoint(self, rng: Generator, pavement_share: float) -> tuple[float, float, float, float]:
         """A scene x and y with nothing near, the road's heading in degrees, and the side that it is on.
 
         The side is 1 for the left, -1 for the right and 0 for a standpoint in a lane.
@@ -78,7 +83,7 @@ class Street:
         for _ in range(STANDPOINT_TRIES):
             along_m = rng.uniform(STANDPOINTS_M[0], min(STANDPOINTS_M[1], self.layout.end_m))
             across_m = rng.choice(style.main_road.lane_centers_m) + rng.normal(0, 0.4)
-            road_side = rng.choice([-1, 1]) if rng.random() < PAVEMENT_SHARE else 0
+            road_side = rng.choice([-1, 1]) if rng.random() < pavement_share else 0
             if road_side:
                 across_m = -road_side * (land.half_width_m + rng.uniform(0.1, 0.7) * style.footway_m)
             x, y, _ = land.to_scene(along_m, across_m)
@@ -114,9 +119,9 @@ class Street:
         )
 
 
-def make_street(seed: int) -> Street:
+def make_street(seed: int, setting: Setting | None = None) -> Street:
     """The same seed always gives the same street."""
     rng = np.random.default_rng(seed)
-    setting = choose_setting(rng)
+    setting = setting or choose_setting(rng)
     sky = make_sky(rng, setting)
     return Street(setting, write_caption(rng, setting), lay_out(rng, setting), sky, choose_film(rng, sky))

@@ -1,12 +1,13 @@
 """What the visitor fills in to make a scene from photos: the upload, the examples and the settings."""
 
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 
 import scube
-from demo import job, markup
+from demo import markup
+from demo.events import Updates
+from demo.orders import PhotoOrder
 
 EXAMPLES_FOLDER = Path(__file__).resolve().parents[1] / "examples"
 QUALITY_HELP = {  # The choices are the library's. One that is not described here is still offered.
@@ -15,11 +16,9 @@ QUALITY_HELP = {  # The choices are the library's. One that is not described her
     "best": "Best then fits the scene to the photos, which takes much longer.",
 }
 
-Updates = dict[Any, Any]  # New values or properties, by component.
-
 
 class PhotoForm:
-    """Make it inside `gr.Blocks`. `fields` are in the order of `job.Order`."""
+    """Make it inside `gr.Blocks`. `fields` are in the order of `PhotoOrder`."""
 
     def __init__(self) -> None:
         self.files = gr.File(
@@ -42,13 +41,13 @@ class PhotoForm:
         with gr.Accordion("Settings", open=False, elem_id="settings") as self.settings:
             quality = gr.Radio(
                 [(name.capitalize(), name) for name in scube.QUALITIES],
-                value=job.Order.quality,
+                value=PhotoOrder.quality,
                 label="Quality",
                 info=" ".join(QUALITY_HELP.get(name, "") for name in scube.QUALITIES),
             )
             method = gr.Radio(
                 [("SCube", "scube"), ("MVSplat", "mvsplat")],
-                value=job.Order.method,
+                value=PhotoOrder.method,
                 label="Method",
                 info="MVSplat alone needs overlapping photos from different places, and imagines nothing.",
             )

@@ -1,12 +1,12 @@
-"""The noise schedule and the sampler that both levels share.
+"""The noise schedule and the sampler that all our diffusion models share.
 
-Denoisers return v, as the scheduler expects. Inside, they estimate the clean latent and convert: most of
-a street is empty, and a narrow network can say "empty" far more easily than it can echo the noise.
+The voxel denoisers return v. Inside, they estimate the clean latent and convert: most of a street is empty,
+and a narrow network can say "empty" far more easily than it can echo the noise.
 """
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from jaxtyping import Float, Int64
@@ -16,13 +16,13 @@ TIMESTEPS = 1000
 LEAST_NOISE = 0.1  # Converting to v divides by the noise level. Sampling ends above this.
 
 
-def make_scheduler() -> Any:
+def make_scheduler(prediction: str = "v_prediction") -> Any:
     from diffusers import DDIMScheduler  # Takes seconds, which a preview should not pay.
 
     return DDIMScheduler(
         TIMESTEPS,
         beta_schedule="squaredcos_cap_v2",
-        prediction_type="v_prediction",
+        prediction_type=prediction,
         timestep_spacing="trailing",
         clip_sample=False,
     )
@@ -45,13 +45,17 @@ def velocity(noisy: Tensor, clean: Tensor, timesteps: Int64[Tensor, "*latent"]) 
 
 
 def sample(
-    denoise: Callable[[Tensor, Tensor], Tensor], draw_noise: Callable[[], Tensor], steps: int, eta: float = 0
+    denoise: Callable[[Tensor, Tensor], Tensor],
+    draw_noise: Callable[[], Tensor],
+    steps: int,
+    eta: float = 0,
+    prediction: Literal["v_prediction", "sample"] = "v_prediction",
 ) -> Tensor:
-    """Run DDIM from pure noise. `denoise` takes the latents and a timestep, and returns v.
+    """Run DDIM from pure noise. `denoise` takes latents and a timestep, and returns v or the clean sample.
 
     With `eta` at 1, each step trades some noise for fresh, which lets later steps mend earlier mistakes.
     """
-    scheduler, latents = make_scheduler(), draw_noise()
+    scheduler, latents = make_scheduler(prediction), draw_noise()
     scheduler.set_timesteps(steps)
     for timestep in scheduler.timesteps:
         predicted = denoise(latents, timestep.to(latents.device))

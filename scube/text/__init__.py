@@ -1,0 +1,1 @@
+"""A sentence becomes a `Capture`, through a Hub model or the built-in one."""
