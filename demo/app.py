@@ -55,3 +55,7 @@ def launch() -> gr.Blocks:
 def main() -> None:
     """Serve until interrupted."""
     launch().block_thread()
+
+
+if __name__ == "__main__":
+    main()

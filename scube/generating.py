@@ -16,7 +16,7 @@ from scube.scene import PathLike, Scene
 from scube.text import hub
 from scube.text.built_in import BUILT_IN, BuiltInGenerator
 from scube.text.content_filter import ContentFilter
-from scube.text.drawing import Drawing, Generator, Steps, Wish
+from scube.text.drawing import Drawing, Generator, Steps, Wish, unheard
 
 TEXT_STAGE = "text"
 
@@ -75,8 +75,8 @@ def draw(
     weights: PathLike | None = None,
     device: str | None = None,
     confined: bool = False,
-    downloading: Steps = lambda done, total: None,
-    steps: Steps = lambda done, total: None,
+    downloading: Steps = unheard,
+    steps: Steps = unheard,
 ) -> Drawing:
     """The views alone, to look at before `generate` makes a scene of them."""
     check_choices(seed=seed)
@@ -101,7 +101,9 @@ def draw(
     return Drawing(capture, wish, Path(name).name if Path(name).is_dir() else name, stage.seconds[TEXT_STAGE])
 
 
-def load_generator(name: str, models: Models, confined: bool, downloading: Steps) -> Generator:
+def load_generator(
+    name: str, models: Models, confined: bool = False, downloading: Steps = unheard
+) -> Generator:
     """For a stranger, a Hub model counts as unavailable unless its content filter is there too."""
     if name == BUILT_IN:
         return _built_in(models.device, models.weights)
@@ -116,4 +118,4 @@ def warm_up_text(device: str | None = None) -> None:
     """Download and load all of `text_models` that can be had, as for strangers."""
     for name in text_models(device):
         with contextlib.suppress(UnavailableError):
-            load_generator(name, load_models(device), True, lambda done, total: None)
+            load_generator(name, load_models(device), confined=True)

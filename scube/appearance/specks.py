@@ -1,4 +1,4 @@
-"""Specks: scraps of a depth edge or a wire, right in their photo but adrift when seen from the air.
+"""Specks: scraps of a depth edge or a wire, and sky among leaves. They look right only from their photo.
 
 They join the midground, which fades out as the camera rises.
 """
@@ -7,14 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from jaxtyping import Bool, Float
 from scipy.sparse import coo_array, csgraph
+from torch import Tensor
 
 from scube.core.gaussians import Gaussians
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_VOXEL_M
 from scube.nn.sparse import SparseGrid
 
 LEAST_SHARE = 4e-4  # Of a photo's pixels: a person at 50 m. Anything smaller that touches nothing is a speck.
+SKY_MARGIN = 0.08  # In sRGB blue, over that of the usual leaf.
 
 
 def specks_to_midground(gaussians: Gaussians, photo_pixels: int) -> Gaussians:
@@ -28,4 +31,12 @@ def specks_to_midground(gaussians: Gaussians, photo_pixels: int) -> Gaussians:
     _, pieces = csgraph.connected_components(coo_array((np.ones(len(links[0]), bool), links)), directed=False)
     pieces = torch.from_numpy(pieces).to(rows.device)[rows]
     small = pieces.bincount()[pieces] < LEAST_SHARE * photo_pixels
-    return replace(gaussians, midground=gaussians.midground.masked_scatter(standing, small))
+    specks = small | _sky_among_leaves(gaussians.colors[standing], gaussians.labels[standing])
+    return replace(gaussians, midground=gaussians.midground.masked_scatter(standing, specks))
+
+
+def _sky_among_leaves(colors: Float[Tensor, "gaussian 3"], labels: Tensor) -> Bool[Tensor, " gaussian"]:
+    """Leaves reflect little blue, and any sky has much of it."""
+    foliage, (_, green, blue) = labels == Label.VEGETATION, colors.T
+    usual = blue[foliage].median()
+    return foliage & ((blue > 2 * usual + SKY_MARGIN) | (blue > green.maximum(usual + SKY_MARGIN)))

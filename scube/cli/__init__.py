@@ -9,6 +9,7 @@ from typer import Option
 
 import scube
 from scube.cli import batch, hosting, making, research, using
+from scube.cli.options import Device
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group in (making, batch, using, research, hosting):
@@ -26,6 +27,14 @@ def _options(
     _: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Turn a few street photos, or a sentence, into a large 3D scene."""
+
+
+@app.command()
+def info(device: Device = None) -> None:
+    """Show the versions, device, renderer and models, for a bug report."""
+    from scube.diagnosis import describe
+
+    typer.echo(describe(device))
 
 
 def main() -> None:

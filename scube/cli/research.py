@@ -1,12 +1,13 @@
 """The commands that score, time and train the networks."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from scube.cli.options import DepthModel, Device, Inputs, Output, Quality, Weights
+from scube.cli.options import DepthModel, Device, Output, Quality, Weights
 
 commands = typer.Typer()
 
@@ -46,11 +47,42 @@ def evaluate(
 
 
 @commands.command()
-def bench(inputs: Inputs, device: Device = None) -> None:
-    """Time scenes, files, video and rendering for one input."""
-    from scube.evaluation.benchmark import benchmark
+def evaluate_text(
+    output: Output,
+    streets: Annotated[
+        int, Option(min=50, help="True streets to fit the judges to, cached in the output.")
+    ] = 1000,
+    weights: Weights = None,
+    device: Device = None,
+) -> None:
+    """Score the built-in text model on prompts that it has not learnt from."""
+    from scube.evaluation.text import evaluate_text
+    from scube.models import load_models
+    from scube.training.text.album import Album
 
-    typer.echo(benchmark(inputs, device))
+    typer.echo(evaluate_text(output, Album(output, streets), load_models(device, weights)), nl=False)
+
+
+class Part(StrEnum):
+    HEADLINE = "headline"
+    NETWORKS = "networks"
+    INTERFACES = "interfaces"
+
+
+@commands.command()
+def bench(
+    inputs: Annotated[
+        list[Path] | None, Argument(help="For the headline.", show_default="a procedural street")
+    ] = None,
+    only: Annotated[list[Part] | None, Option(help="Run just this part.", show_default="all")] = None,
+    device: Device = None,
+) -> None:
+    """Time each stage and each interface, and count the networks' operations."""
+    from scube.evaluation.speed import benchmark
+    from scube.evaluation.tables import markdown
+
+    for title, table in benchmark(inputs or [], only or [*Part], device):
+        typer.echo(markdown(title, table))
 
 
 @commands.command()

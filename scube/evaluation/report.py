@@ -1,6 +1,5 @@
 """`scube evaluate`: the table of scores and the sheet of pictures for a folder of clips."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,12 +15,11 @@ from scube.evaluation.labelled import held_out_iou
 from scube.evaluation.metrics import DEPTH_RANGE_M
 from scube.evaluation.overlap import score_overlap
 from scube.evaluation.procedural import score_streets
+from scube.evaluation.tables import with_mean, write_tables
 from scube.evaluation.unposed import score_unposed
 from scube.export.folder import explained
 from scube.models import Models
 from scube.pipeline import build_mvsplat_scene, build_scene
-
-Table = dict[str, dict[str, float]]  # Scores by row, then by column.
 
 TILE_WIDTH = 320
 
@@ -44,9 +42,9 @@ def evaluate(clips: Path, output: Path, models: Models, quality: str, extras: Ex
         raise ScubeError(f"{clips} holds no clip with a transforms.json.")
     results = [score_clip(path, models, quality, extras.refine) for path in paths]
     tables = {
-        "Clips": _with_mean({result.name: result.means for result in results}),
-        "Completion, %": _with_mean({result.name: result.completion for result in results}),
-        "LiDAR, %": _with_mean({result.name: result.lidar for result in results}),
+        "Clips": with_mean({result.name: result.means for result in results}),
+        "Completion, %": with_mean({result.name: result.completion for result in results}),
+        "LiDAR, %": with_mean({result.name: result.lidar for result in results}),
     }
     if extras.overlap:
         methods = {
@@ -61,44 +59,15 @@ def evaluate(clips: Path, output: Path, models: Models, quality: str, extras: Ex
             result.name: score_unposed(path, models, quality)
             for path, result in zip(paths, results, strict=True)
         }
-        tables["Without poses"] = _with_mean(rows)
+        tables["Without poses"] = with_mean(rows)
     if extras.labelled:
         tables["Class IoU"] = {"Held-out photos": held_out_iou(extras.labelled, models.perceiver)}
     if extras.streets:
         tables["Geometry"] = {f"{extras.streets} unseen streets": score_streets(extras.streets, models)}
-    tables = {title: rows for title, rows in tables.items() if rows}
-    text = "\n".join(_markdown(title, rows) for title, rows in tables.items())
-
+    text = write_tables({title: rows for title, rows in tables.items() if rows}, output, "scores")
     with explained(output):
-        output.mkdir(parents=True, exist_ok=True)
-        (output / "scores.md").write_text(text, encoding="utf-8")
-        (output / "scores.json").write_text(json.dumps(tables, indent=2) + "\n")
         _sheet(results).save(output / "sheet.jpg", quality=90)
     return text
-
-
-def _columns(rows: Table) -> list[str]:
-    return list(
-        dict.fromkeys(column for scores in sorted(rows.values(), key=len, reverse=True) for column in scores)
-    )
-
-
-def _with_mean(rows: Table) -> Table:
-    rows = {name: row for name, row in rows.items() if row}
-    means = {
-        name: float(np.mean([row[name] for row in rows.values() if name in row])) for name in _columns(rows)
-    }
-    return rows | {"Mean": means} if rows else {}
-
-
-def _markdown(title: str, rows: Table) -> str:
-    columns = _columns(rows)
-    lines = [[title, *columns], ["---"] * (1 + len(columns))]
-    for name, scores in rows.items():
-        figures = {column: f"{value:.{3 if abs(value) < 1 else 2}f}" for column, value in scores.items()}
-        lines.append([name, *(figures.get(column, "") for column in columns)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
 
 
 def _sheet(results: Sequence[ClipResult]) -> Image.Image:

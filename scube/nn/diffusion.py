@@ -57,6 +57,7 @@ def sample(
     """
     scheduler, latents = make_scheduler(prediction), draw_noise()
     scheduler.set_timesteps(steps)
+    eta = min(eta, 0.9999)  # At exactly 1, rounding can make the scheduler take the root of a negative.
     for timestep in scheduler.timesteps:
         predicted = denoise(latents, timestep.to(latents.device))
         latents = scheduler.step(predicted, timestep, latents, eta, variance_noise=draw_noise()).prev_sample

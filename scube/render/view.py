@@ -2,8 +2,11 @@
 
 The midground and the sky are right only from near the ground, and streak when seen from the air. So as
 the camera rises above the photos, the midground fades out and the sky fades to a plain backdrop.
+Things that a photo shows are drawn out along its rays, which closes them up from the street and streaks from
+the air, so they shorten too.
 """
 
+import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -13,6 +16,8 @@ from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from scube.core.camera import Camera
+from scube.core.gaussians import Gaussians
+from scube.core.labels import is_ground
 from scube.core.rendering import Rendering
 from scube.core.scene import SceneData
 from scube.core.sky import Sky
@@ -24,6 +29,7 @@ from scube.render.refiner import Refiner
 FADE_START_M = 4.0
 FADE_END_M = 16.0
 BACKDROP_SRGB = (0.11, 0.13, 0.16)
+AERIAL_LENGTH = 2.0  # The most that a seen, standing Gaussian keeps, in multiples of its middle axis.
 
 SURFACE_ALPHA = 0.15  # A pixel with less cover than this is sky, and has no depth. Twigs cover little more.
 SKY_LOOKUPS_PER_TEXEL = 1.5  # Enough that enlarging the lookups adds little blur to the panorama.
@@ -65,10 +71,7 @@ class SceneRenderer:
     def render(self, camera: Camera, exposure: Float[Tensor, "3"] | None = None) -> Frame:
         """The view from a camera. With a row of `scene.exposures`, it is as bright as that photo."""
         fade = smoothstep(FADE_START_M, FADE_END_M, float(camera.position[2]) - self._photo_height_m)
-        gaussians = self._gaussians
-        if fade > 0:
-            gaussians = replace(gaussians, opacities=gaussians.opacities * (1 - fade * gaussians.midground))
-        drawn = rasterize(gaussians, camera)
+        drawn = rasterize(self._faded(fade), camera)
 
         background = torch.tensor(BACKDROP_SRGB, device=self._device)
         if fade < 1:
@@ -78,6 +81,27 @@ class SceneRenderer:
             image = image * exposure.to(self._device)
         frame = Frame(image.clamp(0, 1), surface_depth_m(drawn), drawn.alpha)
         return frame.refined(self._refiner) if self._refiner else frame
+
+    def _faded(self, fade: float) -> Gaussians:
+        if fade in (0, 1):
+            return self._aerial if fade else self._gaussians
+        low, high = self._gaussians, self._aerial
+        return replace(
+            low,
+            scales_m=low.scales_m.lerp(high.scales_m, fade),
+            opacities=low.opacities.lerp(high.opacities, fade),
+        )
+
+    @functools.cached_property
+    def _aerial(self) -> Gaussians:
+        gaussians = self._gaussians
+        shortened_m = gaussians.scales_m.minimum(AERIAL_LENGTH * gaussians.scales_m.median(1, True).values)
+        standing = gaussians.seen & ~is_ground(gaussians.labels)
+        return replace(
+            gaussians,
+            scales_m=shortened_m.where(standing[:, None], gaussians.scales_m),
+            opacities=gaussians.opacities * ~gaussians.midground,
+        )
 
     def _sky_colors(self, camera: Camera) -> Float[Tensor, "height width 3"]:
         """The sky behind each pixel, looked up no more finely than the panorama can answer."""

@@ -17,6 +17,10 @@ MAX_PROMPT_CHARACTERS = 300  # About the most that sd-turbo's text encoder reads
 Steps = Callable[[int, int], None]  # Hears how much is done, of how much.
 
 
+def unheard(done: int, total: int) -> None:
+    """The `Steps` of a caller who is not listening."""
+
+
 @dataclass(frozen=True)
 class Wish:
     prompt: str

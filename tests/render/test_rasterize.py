@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from scube.core.camera import Camera, pose_from_angles
-from scube.evaluation.reference_renderer import rasterize_reference
+from scube.evaluation.speed.reference_renderer import rasterize_reference
 from scube.render.cpu import autograd
 from scube.render.rasterize import rasterize, renderer_name
 from tests.scenes import psnr, random_gaussians

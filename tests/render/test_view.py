@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from scube.core.camera import Camera, pose_from_angles
+from scube.core.labels import Label
 from scube.core.sky import Sky, panorama_directions
 from scube.render.view import BACKDROP_SRGB, SURFACE_ALPHA, SceneRenderer
 from tests.scenes import make_scene, psnr
@@ -71,3 +72,18 @@ def test_views_on_cuda_match_the_cpu(height_m):
     assert (
         psnr(frame.image.cpu(), SceneRenderer(SCENE).render(raised(height_m), SCENE.exposures[1]).image) > 40
     )
+
+
+@pytest.mark.parametrize(("label", "shortens"), [(Label.VEGETATION, True), (Label.ROAD, False)])
+def test_from_the_air_standing_things_do_not_streak_along_their_rays(label, shortens):
+    needle = replace(
+        SCENE.gaussians[:1],
+        means_m=torch.tensor([[0.0, 0, 0]]),
+        scales_m=torch.tensor([[3, 0.3, 0.3]]),
+        rotations_wxyz=torch.tensor([[1.0, 0, 0, 0]]),
+        labels=torch.tensor([label], dtype=torch.uint8),
+        seen=torch.tensor([True]),
+        midground=torch.tensor([False]),
+    )
+    covered = SceneRenderer(replace(SCENE, gaussians=needle)).render(raised(30, -90)).alpha > 0.1
+    assert (covered.any(1).sum() < 3 * covered.any(0).sum()) == shortens

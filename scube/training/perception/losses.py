@@ -14,6 +14,8 @@ from scube.training.perception.crops import Crop
 Map = Float[Tensor, "crop row column"]
 SLOPE_STRIDES = (1, 3, 9, 27)  # In cells. Long strides also pair up the points of sparse LiDAR.
 PLAUSIBLE_HEIGHTS_M = (0.9, 2.8)  # Outside these, a labelled photo was not taken standing in the street.
+# Added to the weight of these classes' cells. They are so few that finding half of each would cost nothing.
+RARE_WEIGHTS = {Label.PERSON: 6.0, Label.POLE: 2.0, Label.VEHICLE: 0.5}
 
 
 def expected_log_depth(prediction: Prediction) -> Map:
@@ -45,7 +47,11 @@ def depth_losses(prediction: Prediction, log_depth: Map, crops: Crop) -> dict[st
 def class_loss(prediction: Prediction, crops: Crop) -> Tensor:
     """Cross-entropy that accepts a set of classes where the label is coarse."""
     accepted = (prediction.class_logits.softmax(-1) * crops.accepted).sum(-1)
-    return 0.4 * -(accepted + 1e-6).log().mean()
+    is_exact = crops.accepted.sum(-1) == 1
+    weights = 1 + sum(
+        extra * (crops.accepted[..., label] * is_exact) for label, extra in RARE_WEIGHTS.items()
+    )
+    return 0.4 * -(weights * (accepted + 1e-6).log()).mean()
 
 
 def self_training_loss(prediction: Prediction, log_depth: Map, crops: Crop) -> Tensor:

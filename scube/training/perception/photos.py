@@ -30,13 +30,14 @@ HELD_OUT_PREFIXES = (
 LABELLED_FOV_DEG = 52.0  # Across the long side of a compact camera of the time; the datasets do not say.
 
 # How far a prediction of the second class passes for the first, where a dataset's labels are coarse.
-_IN_FRONT = {Label.POLE: 0.5, Label.PERSON: 0.5, Label.OTHER: 0.5}
+# At a half, "person" would be as good an answer as any wherever road and pavement are hard to tell apart.
+_IN_FRONT = {Label.POLE: 0.2, Label.PERSON: 0.2, Label.OTHER: 0.2}
 LENIENCY: dict[str, dict[Label, dict[Label, float]]] = {
     "labelmefacade": {
         Label.ROAD: _IN_FRONT,
         Label.SIDEWALK: _IN_FRONT | {Label.TERRAIN: 0.3},
         Label.BUILDING: _IN_FRONT | {Label.VEHICLE: 0.2},
-        Label.VEGETATION: {Label.TERRAIN: 1, Label.POLE: 1, Label.PERSON: 0.5, Label.SKY: 0.1},
+        Label.VEGETATION: {Label.TERRAIN: 1, Label.POLE: 1, Label.PERSON: 0.2, Label.SKY: 0.1},
         Label.SKY: {Label.POLE: 0.3},
     },
     "camvid": {Label.VEGETATION: {Label.TERRAIN: 1}},
