@@ -9,7 +9,7 @@ from typing import Any
 import scube
 from demo import gpu, offline, pictures, plan, viewer_file
 from demo.events import DetailsReady, FilesReady, Progress, Report, SceneReady, throttled
-from demo.orders import SCENE_FILE, Order
+from demo.orders import SCENE_FILE, Order, open_scene
 
 VIEWER_PAGE, SCAN_PLY, SCAN_BIN, MESH_FILE = "viewer.html", "lidar.ply", "lidar.bin", "voxels.glb"
 PREVIEW_SPLATS, SPLATS = "preview.splats", "scene.splats"
@@ -87,7 +87,7 @@ def export(name: str, refine: bool, saved_scene: Path, folder: Path, report: Rep
         raise scube.ScubeError(f"There is no export '{name}': choose from {', '.join(EXPORTS)}.")
     step = "video" if name in VIDEOS else "files"
     report(Progress((step,), step))
-    scene, file = scube.load(saved_scene), folder / name
+    scene, file = open_scene(saved_scene), folder / name
     if name in VIDEOS:
         _write_video(scene, file, (step,), report, refine)
     elif name == MESH_FILE:

@@ -36,7 +36,7 @@ class PhotoOrder:
         if saved and len(files) > 1:
             raise scube.ScubeError(f"{saved[0].name} is a saved scene; open it on its own.")
         if saved:
-            return scube.load(saved[0])
+            return open_scene(saved[0])
         return gpu.run(
             "reconstruct",
             files,
@@ -94,6 +94,14 @@ class PromptOrder:
             progress=lambda stage: report(Progress(self.steps, stage)),
             preview=preview,
         )
+
+
+def open_scene(saved_scene: Path) -> scube.Scene:
+    """The library names a file by its path, which is the server's own business."""
+    try:
+        return scube.load(saved_scene)
+    except scube.ScubeError as error:
+        raise scube.ScubeError(str(error).replace(str(saved_scene), saved_scene.name)) from error
 
 
 Order = PhotoOrder | PromptOrder

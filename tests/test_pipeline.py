@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import pytest
 import torch
-from PIL import Image
+from PIL import ExifTags, Image
 
 import scube
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.labels import Label, is_ground
 from scube.core.tiles import lay_tiles
 from scube.evaluation.metrics import abs_rel, psnr
+from scube.perception.encoder import Encoder
+from scube.render.refiner import Refiner
+from scube.render.view import SceneRenderer
 from tests import streets
 from tests.streets import daylight_street, write_clip
 
@@ -106,6 +109,22 @@ def test_an_unknown_choice_is_named(phone_photo, option):
         scube.reconstruct(phone_photo, **option)
 
 
+def test_an_encoder_that_cannot_be_downloaded_is_one_sentence(tmp_path):
+    with pytest.raises(scube.ScubeError, match=r"could not be downloaded: .* huggingface\.co"):
+        Encoder(str(tmp_path), torch.device("cpu"))
+
+
+def test_nothing_of_a_photos_exif_or_folder_reaches_the_result(phone_photo, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Artist] = "private-name"
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSMapDatum] = "private-place"
+    (photo := tmp_path / "private-folder/Straße 1.JPG").parent.mkdir()
+    Image.open(phone_photo).save(photo, exif=exif)
+    assert b"private-place" in photo.read_bytes()
+    scube.reconstruct(photo, quality="preview").save(tmp_path / "out", video=False)
+    assert not [file for file in (tmp_path / "out").iterdir() if b"private-" in file.read_bytes()]
+
+
 @pytest.mark.cuda
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_gpu_builds_the_scene_that_the_cpu_does(clip):
@@ -113,6 +132,18 @@ def test_the_gpu_builds_the_scene_that_the_cpu_does(clip):
     view = scenes[0].capture.views[0]
     assert psnr(*(scene.render(view.camera).image for scene in scenes), view.valid) > 33
     assert abs_rel(*(scene.evidence[0].depth_m for scene in scenes), view.valid) < 0.02
+    assert (scenes[0].evidence[0].labels == scenes[1].evidence[0].labels).float().mean() > 0.98
+    assert len(scenes[1].voxels) == pytest.approx(len(scenes[0].voxels), rel=0.1)
+    assert (scenes[0].sky.brightness - scenes[1].sky.brightness).abs().mean() < 0.02
+    refined = scenes[0].render(view.camera, refine=True)
+    assert (
+        psnr(
+            SceneRenderer(scenes[0], "cuda", Refiner.load().cuda()).render(view.camera).image.cpu(),
+            refined.image,
+            view.valid,
+        )
+        > 38
+    )
 
 
 def test_three_real_photos_give_their_street(real_data):

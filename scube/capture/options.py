@@ -9,6 +9,7 @@ MAX_PHOTOS = 600  # The finished scene must fit in memory, at about 15 MB a phot
 MAX_STRANGERS_PHOTOS = 120  # Others are waiting for the same server.
 MAX_KEYFRAMES = 40  # Of one video.
 MAX_VIDEO_S = 600
+MAX_VIDEO_PIXELS = 40_000_000  # A frame of 8K passes.
 MAX_PIXELS = 250_000_000  # A 200-megapixel phone photo passes.
 MIN_SIDE = 32  # Barely two patches of the image encoder.
 MAX_JSON_BYTES = 32_000_000

@@ -13,7 +13,7 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 
 from scube.capture.frames import Frame
-from scube.capture.options import MAX_KEYFRAMES, MAX_VIDEO_S
+from scube.capture.options import MAX_KEYFRAMES, MAX_VIDEO_PIXELS, MAX_VIDEO_S
 from scube.core.errors import ScubeError
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm")
@@ -43,7 +43,9 @@ def extract_keyframes(video: Path, name: str, max_side: int, folder: Path) -> tu
             chosen = list(itertools.islice(_keyframes(stills), MAX_KEYFRAMES))
             unread = next(stills, None) is not None
     except (OSError, RuntimeError) as error:
-        raise ScubeError(f"{name} is damaged, or not an MP4, MOV, AVI, MKV or WebM video.") from error
+        raise ScubeError(
+            f"{name} is damaged, larger than 8K, or not an MP4, MOV, AVI, MKV or WebM video."
+        ) from error
     if not chosen:
         raise ScubeError(f"{name} has no frames; copy it again.")
     files: dict[Frame, Path] = {}
@@ -61,7 +63,7 @@ def _stills(video: Path, max_side: int) -> Generator[_Still, None, None]:
     filters = f"fps={_RATE}:round=up,scale=iw*sar:ih,{fit}"
     frames = imageio_ffmpeg.read_frames(
         str(video.absolute()),
-        input_params=_ONLY_VIDEO_FILES,
+        input_params=[*_ONLY_VIDEO_FILES, "-max_pixels", str(MAX_VIDEO_PIXELS)],
         output_params=["-vf", filters, "-t", str(MAX_VIDEO_S)],
     )
     with closing(frames):

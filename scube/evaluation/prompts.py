@@ -1,5 +1,8 @@
 """Forty prompts whose words for the place, hour, weather and trees are in no training prompt."""
 
+from collections.abc import Mapping
+from enum import Enum
+
 from scube.training.streets.setting import District, Greenery, Hour, Weather
 
 PLACES = {
@@ -40,23 +43,23 @@ TREES = {
     "beneath an abundant canopy": Greenery.MANY,
 }
 COUNT = 40
+QUESTIONS: dict[str, Mapping[str, Enum]] = {
+    "Street": PLACES,
+    "Time of day": HOURS,
+    "Weather": WEATHERS,
+    "Trees": TREES,
+}
 
-Wanted = dict[str, District | Hour | Weather | Greenery]
 
-
-def held_out_prompts() -> dict[str, Wanted]:
+def held_out_prompts() -> dict[str, dict[str, Enum]]:
     """Each prompt, and what it asks for. The lists turn at different paces, so that their phrases mix."""
     prompts = {}
     for index in range(COUNT):
         turns = index, index + index // len(PLACES), index, index + index // 7
-        place, hour, weather, trees = (
-            [*phrases][turn % len(phrases)]
-            for phrases, turn in zip((PLACES, HOURS, WEATHERS, TREES), turns, strict=True)
-        )
-        prompts[f"a {place} {hour}, {weather}, {trees}"] = {
-            "Street": PLACES[place],
-            "Time of day": HOURS[hour],
-            "Weather": WEATHERS[weather],
-            "Trees": TREES[trees],
-        }
+        chosen = [
+            [*phrases.items()][turn % len(phrases)]
+            for phrases, turn in zip(QUESTIONS.values(), turns, strict=True)
+        ]
+        words, answers = zip(*chosen, strict=True)
+        prompts["a {} {}, {}, {}".format(*words)] = dict(zip(QUESTIONS, answers, strict=True))
     return prompts

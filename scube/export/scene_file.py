@@ -24,6 +24,7 @@ from scube.core.gaussians import Gaussians
 from scube.core.scene import Provenance, SceneData
 from scube.core.sky import Sky
 from scube.core.voxels import VoxelGrid
+from scube.export.soundness import is_sound
 
 FORMAT_NAME = "scube-scene"
 FORMAT_VERSION = 1
@@ -57,10 +58,13 @@ def load_scene(path: Path) -> SceneData:
             arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
         if metadata["crc32"] != _checksum(metadata["tree"], arrays):
             raise ScubeError(f"{path} is damaged: its content does not match its checksum.")
-        return _decode(json.loads(metadata["tree"]), arrays)
+        scene = _decode(json.loads(metadata["tree"]), arrays)
+        if not is_sound(scene):
+            raise ScubeError(f"{path} is damaged: its parts do not fit together.")
+        return scene
     except OSError as error:
         raise ScubeError(f"{path} cannot be opened ({error.strerror}).") from error
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise ScubeError(f"{path} is damaged or is not a SCube scene.") from error
 
 

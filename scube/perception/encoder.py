@@ -33,8 +33,9 @@ class Encoder(nn.Module):
 
         super().__init__()
         with fetching(model_id):
-            self.model = Dinov2Model.from_pretrained(model_id, dtype=fast_dtype(device), use_safetensors=True)
-        self.model.to(device).requires_grad_(False)
+            self.model = Dinov2Model.from_pretrained(model_id, use_safetensors=True)
+        # Given a dtype, the loader would change the default of every thread while it works.
+        self.model.to(device, fast_dtype(device)).requires_grad_(False)
 
     def forward(
         self, images: Float[Tensor, "photo 3 height width"]

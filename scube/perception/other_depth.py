@@ -57,9 +57,9 @@ class HubDepth:
 
         try:
             self.processor = AutoImageProcessor.from_pretrained(model_id, trust_remote_code=False)
-            self.model = AutoModelForDepthEstimation.from_pretrained(model_id, trust_remote_code=False).to(
-                device
-            )
+            self.model = AutoModelForDepthEstimation.from_pretrained(
+                model_id, trust_remote_code=False, use_safetensors=True
+            ).to(device)
         except (OSError, ValueError, ImportError) as error:
             cause = str(error).strip().splitlines()[0].rstrip(".")
             raise ScubeError(f"The depth model {model_id} could not be loaded: {cause}.") from error

@@ -89,7 +89,7 @@ class HubGenerator:
         try:
             self.pipeline = AutoPipelineForText2Image.from_pretrained(
                 folder,
-                torch_dtype=self.settings.gpu_dtype if device.type == "cuda" else fast_dtype(device),
+                dtype=self.settings.gpu_dtype if device.type == "cuda" else fast_dtype(device),
                 variant=self.settings.variant,
                 use_safetensors=True,
             )

@@ -20,11 +20,9 @@ class WordEncoder:
         from transformers import BertModel, BertTokenizer  # Takes seconds, which only this class should cost.
 
         with fetching(TEXT_ENCODER):
-            self.model = BertModel.from_pretrained(
-                TEXT_ENCODER, dtype=fast_dtype(device), use_safetensors=True
-            )
+            self.model = BertModel.from_pretrained(TEXT_ENCODER, use_safetensors=True)
             self.tokenizer = BertTokenizer.from_pretrained(TEXT_ENCODER)
-        self.model.to(device)
+        self.model.to(device, fast_dtype(device))
 
     @torch.no_grad()
     def __call__(self, prompts: Sequence[str]) -> Words:

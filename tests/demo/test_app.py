@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+import torch
 import trimesh
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
@@ -122,6 +123,62 @@ def test_photos_become_a_scene_a_video_and_downloads(app, photos):
     with zipfile.ZipFile(everything.value.path()) as archive:
         assert {"scene.safetensors", "birds_eye.mp4", "viewer.html", "lidar.bin"} <= set(archive.namelist())
         assert archive.read("scene.ply") == single.value.path().read_bytes()
+
+
+@pytest.mark.browser
+def test_a_prompt_becomes_pictures_and_those_a_scene_and_downloads(app, few_steps, no_video, monkeypatch):
+    drawings, draw = [], scube.draw
+    monkeypatch.setattr(
+        scube, "draw", lambda *prompt, **options: drawings.append(draw(*prompt, **options)) or drawings[-1]
+    )
+    generate = scube.generate
+
+    def generate_thinly(drawing, **options):
+        """Software WebGL would take minutes over the whole scene."""
+        scene = generate(drawing, quality="preview")
+        return replace(scene, gaussians=scene.gaussians[::50])
+
+    monkeypatch.setattr(scube, "generate", generate_thinly)
+    app.get_by_role("tab", name="Text").click()
+    app.get_by_role("button", name="Generate the scene").click()
+    expect(app.get_by_role("alert")).to_contain_text("The prompt is empty")
+
+    app.get_by_label("Describe a street").fill("a <b>snowy</b> avenue")
+    app.get_by_role("button", name="New pictures only").click()
+    expect(app.locator("#status")).to_contain_text("from these pictures")
+    expect(app.locator("#views img")).to_have_count(3)
+    expect(app.locator("#views-section")).to_contain_text("The built-in model stood in")
+
+    app.get_by_role("button", name="Generate the scene").click()
+    expect(app.get_by_role("alert")).to_contain_text("no room for the video")
+    with app.expect_download() as everything:
+        app.get_by_text("Download everything").click()
+    with zipfile.ZipFile(everything.value.path()) as archive:
+        report = json.loads(archive.read("report.json"))
+        assert {"scene.ply", *scube.DRAWN_VIEWS} <= set(archive.namelist())
+    (drawing,) = drawings
+    assert (report["prompt"], report["seed"]) == ("a <b>snowy</b> avenue", drawing.wish.seed)
+    expect_scene(app)
+
+
+@pytest.mark.browser
+def test_an_example_prompt_starts_at_one_click_and_shows_the_size_of_a_download(app, monkeypatch):
+    prompts = []
+
+    def refuse(prompt, downloading, **options):
+        prompts.append(prompt)
+        downloading(10**9, 26 * 10**8)
+        may_go_on.wait(timeout=120)
+        raise scube.ScubeError("No pictures today.")
+
+    may_go_on = threading.Event()
+    monkeypatch.setattr(scube, "draw", refuse)
+    app.get_by_role("tab", name="Text").click()
+    app.get_by_role("button", name="a country road in autumn").click()
+    expect(app.locator("#status [aria-current]")).to_have_text("Downloading 2.6 GB")
+    may_go_on.set()
+    expect(app.get_by_role("alert")).to_have_text("No pictures today.")
+    assert prompts == ["a country road in autumn"]
 
 
 @pytest.mark.browser
@@ -316,6 +373,17 @@ def test_the_api_exports_from_a_saved_scene(address, street, tmp_path):
     assert scan.stat().st_size == 16 * len(street.lidar().sweep())
 
 
+def test_the_manuals_client_program_runs(address, photos, street, tmp_path, monkeypatch, calls):
+    manual = (Path(__file__).parents[2] / "docs/app.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    for photo in photos:
+        Path(f"{photo.stem}.jpg").write_bytes(photo.read_bytes())
+    street.save("out", video=False)
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0].replace("http://127.0.0.1:7860", address), names)
+    assert zipfile.is_zipfile(names["archive"]) and names["mesh"].endswith(".glb")
+
+
 def test_the_api_raises_the_sentence(address, photos):
     with pytest.raises(AppError, match="The field of view"):
         Client(address).predict([handle_file(photos[0])], fov=400, api_name="/reconstruct")
@@ -325,6 +393,51 @@ def test_an_unexpected_fault_shows_nothing_of_the_server(address, photos, monkey
     monkeypatch.setattr(scube, "reconstruct", lambda files, **options: 1 / 0)
     with pytest.raises(AppError, match=r"^Something went wrong on the server; its log has the details\.$"):
         Client(address).predict([handle_file(photos[0])], api_name="/reconstruct")
+
+
+def test_a_visitor_cannot_name_another_model(address, tmp_path):
+    with pytest.raises(AppError, match="not offered here"):
+        Client(address).predict("a street", model=str(tmp_path), api_name="/generate")
+
+
+def test_a_damaged_scene_is_named_without_the_servers_folders(address, tmp_path):
+    (tmp_path / "mine.safetensors").write_text("junk")
+    with pytest.raises(AppError, match=r"^mine\.safetensors is damaged"):
+        Client(address).predict(handle_file(tmp_path / "mine.safetensors"), "lidar.bin", api_name="/export")
+
+
+def test_eight_clients_at_once_each_get_their_own_answer(
+    address, photos, street, tmp_path, monkeypatch, job_folders
+):
+    reconstruct = scube.reconstruct
+
+    def stand_in(files, progress, **options):
+        """Quick for photos, and the real thing for junk."""
+        name = files[0].stem
+        if name.startswith("junk"):
+            return reconstruct(files, **options)
+        if name.startswith("huge"):
+            raise torch.OutOfMemoryError
+        for stage in scube.STAGES:
+            progress(stage)
+            time.sleep(0.1)
+        return replace(street, capture=replace(street.capture, assumptions=(name,)))
+
+    monkeypatch.setattr(scube, "reconstruct", stand_in)
+    jobs = {}
+    for name in ("good0", "junk1", "leaving2", "good3", "huge4", "junk5", "leaving6", "good7"):
+        (file := tmp_path / f"{name}.jpg").write_bytes(b"junk" if "junk" in name else photos[0].read_bytes())
+        jobs[name] = Client(address).submit([handle_file(file)], video=False, api_name="/reconstruct")
+    for name in ("leaving2", "leaving6"):
+        jobs.pop(name).cancel()
+    for name, job in jobs.items():
+        if name.startswith("good"):
+            with zipfile.ZipFile(job.result(timeout=120)) as result:
+                assert json.loads(result.read("report.json"))["assumptions"] == [name]
+        else:
+            with pytest.raises(AppError, match=name if "junk" in name else "ran out of memory"):
+                job.result(timeout=120)
+    eventually(lambda: not job_folders())
 
 
 def test_listens_on_loopback_and_serves_no_source_code(address):

@@ -63,6 +63,8 @@ def test_a_result_has_every_file(tmp_path):
         "renderer": "numba",
         "quality": "preview",
         "seed": 1,
+        "prompt": None,
+        "negative": None,
         "device": "cpu",
         "models": {"perception": "none"},
         "seconds": {"capture": 0.1, "appearance": 0.2},

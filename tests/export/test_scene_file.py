@@ -107,6 +107,31 @@ def test_a_damaged_or_foreign_file_is_named(tmp_path, spoil, complaint):
         load_scene(tmp_path / "bad.safetensors")
 
 
+@pytest.mark.parametrize(
+    "forged",
+    [
+        replace(SCENE, gaussians=replace(SCENE.gaussians, opacities=SCENE.gaussians.opacities[:5])),
+        replace(SCENE, gaussians=replace(SCENE.gaussians, means_m=SCENE.gaussians.means_m / 0)),
+        replace(SCENE, voxels=replace(SCENE.voxels, labels=SCENE.voxels.labels + 100)),
+        replace(SCENE, evidence=SCENE.evidence[:1]),
+        replace(SCENE, sky=None),
+        replace(
+            SCENE,
+            capture=replace(
+                SCENE.capture,
+                views=[
+                    replace(view, camera=view.camera.resized(10**5, 10**5)) for view in SCENE.capture.views
+                ],
+            ),
+        ),
+    ],
+)
+def test_a_file_whose_parts_disagree_is_refused_despite_its_checksum(tmp_path, forged):
+    save_scene(forged, tmp_path / "forged")
+    with pytest.raises(ScubeError, match="forged is damaged"):
+        load_scene(tmp_path / "forged")
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ScubeError, match=r"gone cannot be opened \(No such file"):
         load_scene(tmp_path / "gone")

@@ -24,6 +24,8 @@ FILES = {
     "sky": "sky",
     "appearance": "appearance",
     "refiner": "refiner",
+    "text-sketcher": "text_sketcher",
+    "text-enlarger": "text_enlarger",
 }
 
 

@@ -40,17 +40,17 @@ class Case:
 def time_interfaces(device: torch.device, pass_s: float, scratch: Path) -> Table:
     """Times are in encoder passes, each of one run. Memory is the command line's peak."""
     with _app(device, scratch) as client:
-        cases, where = {}, {"device": str(device)}
+        cases = {}
         for photos, width_px in itertools.product(PHOTO_COUNTS, WIDTHS_PX):
             folder = write_drive(scratch / f"{photos}-{width_px}", photos, width_px)
             files = [*map(handle_file, sorted(folder.iterdir()))]
             cases[f"{photos} x {width_px} px"] = Case(
-                partial(reconstruct, folder, **where),
+                partial(reconstruct, folder, device=str(device)),
                 ["reconstruct", str(folder)],
                 partial(client.predict, files, video=False, api_name="/reconstruct"),
             )
         cases["A prompt"] = Case(
-            partial(generate, PROMPT, model=BUILT_IN, **where),
+            partial(generate, PROMPT, model=BUILT_IN, device=str(device)),
             ["generate", PROMPT, "--model", BUILT_IN],
             partial(client.predict, PROMPT, model=BUILT_IN, video=False, api_name="/generate"),
         )

@@ -38,7 +38,7 @@ FILLERS = phrases("quiet|empty|beautiful|long|peaceful|typical|busy|lovely|calm|
 
 
 def write_prompt(rng: Generator, setting: Setting) -> str:
-    adjectives, details = [pick(rng, FILLERS)] * (rng.random() < 0.25), []
+    adjectives, details = [pick(rng, FILLERS)] * (rng.random() < 0.25), list[str]()
 
     def tell(share: float, as_details: list[str], as_adjectives: list[str]) -> None:
         if rng.random() < share:

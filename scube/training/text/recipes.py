@@ -21,7 +21,7 @@ from scube.text.denoisers import (
     resized,
     standardised,
 )
-from scube.text.rig import SIDES_PX, rig_rays
+from scube.text.rig import SIDES_PX, YAWS_DEG, rig_rays
 from scube.text.words import WordEncoder
 from scube.training.text.album import LARGE_EVERY, Album, large_view, setting_of
 from scube.training.text.prompts import write_prompt
@@ -106,9 +106,9 @@ class EnlargerRecipe:
 
     def _crop(self, doubling: int, rng: np.random.Generator) -> tuple[Views, Tensor]:
         """A piece of a view at the size that a doubling reaches, and its rays."""
-        seed, side = rng.integers(self.album.streets), SIDES_PX[1 + doubling]
+        seed, side = int(rng.integers(self.album.streets)), SIDES_PX[1 + doubling]
         if doubling == 0:
-            rigs, view = self.album.pages[seed]["rigs"], rng.integers(len(self.rays[0]))
+            rigs, view = self.album.pages[seed]["rigs"], int(rng.integers(len(YAWS_DEG)))
             picture = rigs[rng.integers(len(rigs)), view]
         else:
             seed -= seed % LARGE_EVERY
