@@ -10,6 +10,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from scube.appearance.borders import with_borders_blended
 from scube.appearance.clues import gather_clues
 from scube.appearance.exposure import solve_exposures
 from scube.appearance.imagined import covers_photos, with_colors
@@ -80,9 +81,8 @@ class Painter:
                 gaussians = optimisation.gaussians()
             kept_voxels.append(voxels[keeps(tile, tiles, voxels.centers_m)])
             kept_gaussians.append(gaussians)
-        return Appearance(
-            VoxelGrid.concatenate(kept_voxels), Gaussians.concatenate(kept_gaussians), sky, exposures
-        )
+        gaussians = Gaussians.concatenate(with_borders_blended(kept_gaussians, tiles))
+        return Appearance(VoxelGrid.concatenate(kept_voxels), gaussians, sky, exposures)
 
     def sky(self, capture: Capture, evidence: Evidence, exposures: Float[Tensor, "view 3"]) -> Sky:
         """From the first photo, and those that face most differently from it and from each other."""

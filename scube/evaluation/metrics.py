@@ -1,8 +1,9 @@
-"""Scores of one picture or depth map against the truth."""
+"""Scores of one picture, depth map or point cloud against the truth."""
 
 import math
 
 from jaxtyping import Bool, Float
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from scube.nn.similarity import SSIM_MARGIN, Picture, structural_similarity
@@ -10,6 +11,7 @@ from scube.nn.similarity import SSIM_MARGIN, Picture, structural_similarity
 Mask = Bool[Tensor, "height width"]
 
 DEPTH_RANGE_M = (1.0, 80.0)
+CHAMFER_POINTS = 20_000
 
 
 def psnr(picture: Picture, truth: Picture, valid: Mask) -> float:
@@ -29,3 +31,11 @@ def abs_rel(
     nearest_m, farthest_m = DEPTH_RANGE_M
     scored = valid & (measured_m >= nearest_m) & (measured_m <= farthest_m)
     return float((depth_m.clamp(max=farthest_m) / measured_m - 1)[scored].abs().mean())
+
+
+def chamfer(ours: Float[Tensor, "our 3"], theirs: Float[Tensor, "their 3"]) -> float:
+    """The mean distance to the other set's nearest point, over a sample of each set and both directions."""
+    if not len(ours) or not len(theirs):
+        return math.nan
+    pairs = (ours, theirs), (theirs, ours)
+    return sum(float(KDTree(b).query(a[:: len(a) // CHAMFER_POINTS + 1])[0].mean()) for a, b in pairs) / 2

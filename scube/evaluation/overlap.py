@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from scipy.spatial import KDTree
-from torch import Tensor
-
 from scube.capture import CaptureOptions
 from scube.capture.transforms import Frame, capture_from_frames, load_view, read_frames
 from scube.core.capture import Capture, View
 from scube.evaluation.clips import FULL_SIZE, INPUT_EVERY_STEPS, LATER_STEPS, input_steps
-from scube.evaluation.metrics import abs_rel, psnr, ssim
+from scube.evaluation.metrics import abs_rel, chamfer, psnr, ssim
 from scube.render.view import Frame as Picture
 from scube.scene import Scene
 
@@ -41,13 +38,6 @@ def score_overlap(transforms: Path, methods: Mapping[str, Method]) -> dict[str, 
     return {
         name: {score: statistics.fmean(values) for score, values in row.items()} for name, row in rows.items()
     }
-
-
-def chamfer(ours: Tensor, theirs: Tensor) -> float:
-    """The mean distance to the other set's nearest point, averaged over both directions."""
-    if not len(ours) or not len(theirs):
-        return math.nan
-    return statistics.fmean(KDTree(b).query(a)[0].mean() for a, b in ((ours, theirs), (theirs, ours)))
 
 
 def _trials(transforms: Path) -> Iterator[tuple[str, list[Frame], list[Frame]]]:

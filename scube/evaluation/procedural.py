@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from scube.core.labels import Label
 from scube.core.tensors import moved
 from scube.core.voxels import VoxelGrid
+from scube.evaluation.metrics import chamfer
 from scube.geometry.vae import Voxels, VoxelVae
 from scube.models import Models
 from scube.nn.sparse import SparseGrid
@@ -21,7 +21,6 @@ from scube.training.geometry.truth import Site
 FIRST_UNSEEN_SEED = 2_000_000
 COARSE_RANGE_M = 50.0
 FINE_RANGE_M = 15.0
-CHAMFER_POINTS = 20_000
 
 
 @torch.no_grad()
@@ -58,7 +57,7 @@ def _score_street(site: Site, seed: int, models: Models) -> dict[str, float]:
         "Evidence IoU": iou(evidence, true_coarse),
         "Class mIoU": float(np.mean(class_ious)),
         "Fine IoU": iou(fine, true_fine),
-        "Chamfer (voxels)": _chamfer(coarse.grid.coordinates, true_coarse.grid.coordinates),
+        "Chamfer (voxels)": chamfer(coarse.grid.coordinates.float(), true_coarse.grid.coordinates.float()),
     }
 
 
@@ -77,9 +76,3 @@ def _coarse(grid: VoxelGrid, range_m: float) -> Voxels:
 def _round_trip(vae: VoxelVae, voxels: Voxels) -> float:
     voxels = moved(voxels, next(vae.parameters()).device)
     return iou(vae.decode(vae.encode(voxels)[0], voxels.latent_grid), voxels)
-
-
-def _chamfer(ours: Tensor, theirs: Tensor) -> float:
-    """The mean distance to the other set's nearest voxel, averaged over both directions."""
-    pairs = (ours, theirs), (theirs, ours)
-    return float(np.mean([KDTree(b).query(a[:: len(a) // CHAMFER_POINTS + 1])[0].mean() for a, b in pairs]))

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from scube.core.gaussians import Gaussians
 from scube.render.cpu.kernels import in_parallel, inlined, kernel
+from scube.render.cpu.vectors import Vector, add_scaled, dot
 
 SOLID_ALPHA = 0.25  # Low enough that the Gaussians of neighbouring pixels, or voxels, leave no gap.
 THINNEST_M = 1e-4  # A flat Gaussian still needs an inverse.
@@ -140,9 +141,6 @@ def _trace(
             cosines[i] = _incidence(to_unit_ball, struck[i], direction)
 
 
-Vector = tuple[float, float, float]
-
-
 @inlined
 def _entry(boxes: np.ndarray, node: int, origin: Vector, inverse: Vector, near: float) -> float:
     """How far along the ray a box begins, or infinity if the ray misses it."""
@@ -161,9 +159,9 @@ def _densest_at(
     """How far along the ray a Gaussian is densest, or infinity if it is not solid there."""
     offset = means[gaussian, 0] - origin[0], means[gaussian, 1] - origin[1], means[gaussian, 2] - origin[2]
     p, d = _times(offset, to_unit_ball, gaussian), _times(direction, to_unit_ball, gaussian)
-    t = _dot(p, d) / _dot(d, d)
-    gap = p[0] - t * d[0], p[1] - t * d[1], p[2] - t * d[2]
-    return t if _dot(gap, gap) < 1 else np.float32(np.inf)  # type: ignore[return-value]
+    t = dot(p, d) / dot(d, d)
+    gap = add_scaled(p, -t, d)
+    return t if dot(gap, gap) < 1 else np.float32(np.inf)  # type: ignore[return-value]
 
 
 @inlined
@@ -171,8 +169,8 @@ def _incidence(to_unit_ball: np.ndarray, gaussian: int, direction: Vector) -> fl
     """Rays of one direction stop in one plane through a Gaussian. Its normal is the inverse covariance times
     that direction: the thin axis of a flat Gaussian, and the ray itself for a round one."""
     d, m = _times(direction, to_unit_ball, gaussian), to_unit_ball[gaussian]
-    normal = _dot(m[0], d), _dot(m[1], d), _dot(m[2], d)
-    return _dot(d, d) / math.sqrt(_dot(normal, normal))
+    normal = dot(m[0], d), dot(m[1], d), dot(m[2], d)
+    return dot(d, d) / math.sqrt(dot(normal, normal))
 
 
 @inlined
@@ -182,8 +180,3 @@ def _times(v: Vector, matrices: np.ndarray, i: int) -> Vector:
         v[0] * matrices[i, 0, 1] + v[1] * matrices[i, 1, 1] + v[2] * matrices[i, 2, 1],
         v[0] * matrices[i, 0, 2] + v[1] * matrices[i, 1, 2] + v[2] * matrices[i, 2, 2],
     )
-
-
-@inlined
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

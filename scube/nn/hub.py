@@ -13,13 +13,13 @@ class UnavailableError(ScubeError):
 @contextmanager
 def fetching(model_id: str) -> Iterator[None]:
     """Tell a failure to get a model in one sentence."""
-    from httpx2 import HTTPError
+    from huggingface_hub.utils import httpx
     from transformers.utils.logging import disable_progress_bar
 
     disable_progress_bar()
     try:
         yield
-    except (OSError, HTTPError) as error:
+    except (OSError, httpx.HTTPError) as error:
         raise UnavailableError(
             f"{model_id} could not be downloaded: its first use needs huggingface.co and room on the disk."
         ) from error

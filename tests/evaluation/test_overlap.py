@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from scube.evaluation.overlap import chamfer, score_overlap
+from scube.evaluation.metrics import chamfer
+from scube.evaluation.overlap import score_overlap
 from scube.models import load_models
 from scube.pipeline import build_scene
 from tests.streets import write_clip

@@ -12,8 +12,7 @@ import numpy as np
 from scube.core.camera import Camera
 from scube.render.conventions import DILATION_PX2, MIN_ALPHA, NEAR_PLANE_M, NEAR_PLANE_SIGMAS, VIEW_MARGIN
 from scube.render.cpu.kernels import Real, inlined, kernel
-
-Vector = tuple[Real, Real, Real]
+from scube.render.cpu.vectors import Vector, add_scaled, cross, dot
 
 # The conic (xx, xy, yy) is the inverse of the covariance in pixels.
 GEOMETRY_FIELDS = ("x", "y", "xx", "xy", "yy", "depth")
@@ -56,21 +55,6 @@ class Lens(NamedTuple):
 
 
 @inlined
-def _dot(a: Vector, b: Vector) -> Real:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inlined
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inlined
-def _add_scaled(a: Vector, factor: Real, b: Vector) -> Vector:
-    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
-
-
-@inlined
 def _clamp(value: Real, low: Real, high: Real) -> Real:
     """Written with `abs`, which scalars and tensors have in common."""
     return HALF * (abs(value - low) - abs(value - high) + low + high)
@@ -80,8 +64,8 @@ def _clamp(value: Real, low: Real, high: Real) -> Real:
 def _unrotate(vector: Vector, wxyz: tuple[Real, ...]) -> Vector:
     """Turn a vector back by a quaternion of any length."""
     w, axis = wxyz[0], (wxyz[1], wxyz[2], wxyz[3])
-    turned = _cross(vector, axis)
-    return _add_scaled(vector, TWO / (w * w + _dot(axis, axis)), _add_scaled(_cross(turned, axis), w, turned))
+    turned = cross(vector, axis)
+    return add_scaled(vector, TWO / (w * w + dot(axis, axis)), add_scaled(cross(turned, axis), w, turned))
 
 
 @inlined
@@ -89,11 +73,11 @@ def _project_on_axis(
     axis: ImageAxis, forward: Vector, offset: Vector, scale: Vector, wxyz: tuple[Real, ...]
 ) -> tuple[Real, Vector]:
     """The centre's pixel coordinate, and how far one standard deviation along each own axis moves it."""
-    inverse_depth = ONE / _dot(forward, offset)
-    pixel = axis.focal * _dot(axis.direction, offset) * inverse_depth + axis.center
+    inverse_depth = ONE / dot(forward, offset)
+    pixel = axis.focal * dot(axis.direction, offset) * inverse_depth + axis.center
     margin = np.float32(VIEW_MARGIN) * axis.size
     slope = (_clamp(pixel, -margin, axis.size + margin) - axis.center) / axis.focal
-    x, y, z = _unrotate(_add_scaled(axis.direction, -slope, forward), wxyz)
+    x, y, z = _unrotate(add_scaled(axis.direction, -slope, forward), wxyz)
     zoom = axis.focal * inverse_depth
     return pixel, (zoom * scale[0] * x, zoom * scale[1] * y, zoom * scale[2] * z)
 
@@ -101,15 +85,15 @@ def _project_on_axis(
 @inlined
 def project_gaussian(lens: Lens, mean: Vector, scale: Vector, wxyz: tuple[Real, ...]) -> tuple[Real, ...]:
     """The splat's `GEOMETRY_FIELDS`, then its variance across and down."""
-    offset = _add_scaled(mean, -ONE, lens.position)
+    offset = add_scaled(mean, -ONE, lens.position)
     x, u = _project_on_axis(lens.across, lens.forward, offset, scale, wxyz)
     y, v = _project_on_axis(lens.down, lens.forward, offset, scale, wxyz)
-    variance_x, variance_y = _dot(u, u) + DILATION, _dot(v, v) + DILATION
+    variance_x, variance_y = dot(u, u) + DILATION, dot(v, v) + DILATION
     # Lagrange's identity gives the determinant with no subtraction, which long thin splats need.
-    area = _cross(u, v)
-    inverse = ONE / (_dot(area, area) + DILATION * (variance_x + variance_y - DILATION))
-    xx, xy, yy = variance_y * inverse, -_dot(u, v) * inverse, variance_x * inverse
-    return x, y, xx, xy, yy, _dot(lens.forward, offset), variance_x, variance_y
+    area = cross(u, v)
+    inverse = ONE / (dot(area, area) + DILATION * (variance_x + variance_y - DILATION))
+    xx, xy, yy = variance_y * inverse, -dot(u, v) * inverse, variance_x * inverse
+    return x, y, xx, xy, yy, dot(lens.forward, offset), variance_x, variance_y
 
 
 @inlined
@@ -134,7 +118,7 @@ def project(
         mean = means[i, 0], means[i, 1], means[i, 2]
         scale = scales[i, 0], scales[i, 1], scales[i, 2]
         near_plane = max(NEAR_PLANE_M, NEAR_PLANE_SIGMAS * max(scale))
-        in_front = _dot(lens.forward, _add_scaled(mean, -ONE, lens.position)) > near_plane
+        in_front = dot(lens.forward, add_scaled(mean, -ONE, lens.position)) > near_plane
         if not (in_front and opacities[i] >= MIN_ALPHA):
             continue
         wxyz = rotations[i, 0], rotations[i, 1], rotations[i, 2], rotations[i, 3]
