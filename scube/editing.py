@@ -7,12 +7,16 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from scube.appearance.backing import back_gaps
+from scube.appearance.layers import separate
+from scube.core.capture import View
 from scube.core.errors import ScubeError
+from scube.core.evidence import ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.export.world import scene_to_world, transformed
 from scube.models import load_models
-from scube.nn.images import dilate, sample
+from scube.nn.images import dilate, fill, sample
 from scube.pipeline import check_choices, raise_scene
 from scube.scene import PathLike, Scene, load
 
@@ -62,17 +66,32 @@ def edit(
 
 def _without(scene: Scene, label: Label) -> Scene:
     gaussians = scene.gaussians
-    # The backing has the class of what hides it, and the colour of what lies behind that.
-    is_backing, labelled = gaussians.midground & ~gaussians.seen, gaussians.labels == label
-    gaussians = replace(gaussians, labels=gaussians.labels.masked_fill(labelled, Label.OTHER))
-    gone = labelled & ~is_backing | _on_rim(gaussians, scene, label)
-    return replace(scene, gaussians=gaussians[~gone], voxels=scene.voxels[scene.voxels.labels != label])
+    if not (labelled := gaussians.labels == label).any():
+        return scene
+    photos = zip(scene.capture.views, scene.evidence, scene.exposures, strict=True)
+    backings = [_backing_without(label, *photo) for photo in photos]
+    gaussians = Gaussians.concatenate([gaussians[~(labelled | _on_rim(gaussians, scene, label))], *backings])
+    return replace(scene, gaussians=gaussians, voxels=scene.voxels[scene.voxels.labels != label])
+
+
+def _backing_without(label: Label, view: View, maps: ViewEvidence, exposure: Float[Tensor, "3"]) -> Gaussians:
+    """The backing behind a class, made of what is around it. The old one may have a lorry's own colour."""
+    photo, around = separate(view, maps, exposure), 1 - _with_rim(maps, label, 2 * RIM_SHARE)
+    scenery = around * photo.opacity * (maps.labels < Label.VEHICLE)
+    photo = replace(photo, front=fill(photo.front, scenery), opacity=fill(photo.opacity, around))
+    backing = back_gaps(photo, replace(maps, depth_m=fill(maps.depth_m, scenery).clamp(min=maps.depth_m)))
+    backing = backing[backing.labels == label]
+    return replace(backing, labels=torch.full_like(backing.labels, Label.OTHER))
+
+
+def _with_rim(maps: ViewEvidence, label: Label, share: float = RIM_SHARE) -> Float[Tensor, "height width"]:
+    return dilate((maps.labels == label).float(), round(share * maps.labels.shape[1]))
 
 
 def _on_rim(gaussians: Gaussians, scene: Scene, label: Label) -> Bool[Tensor, " gaussian"]:
     on_rim = torch.zeros_like(gaussians.seen)
     for view, maps in zip(scene.capture.views, scene.evidence, strict=True):
-        rim = dilate((maps.labels == label).float(), round(RIM_SHARE * view.camera.width)) * maps.owned
+        rim = _with_rim(maps, label) * maps.owned
         pixels, depth_m = view.camera.project(gaussians.means_m)
         rows = (view.camera.contains(pixels, depth_m) & gaussians.seen).nonzero()[:, 0]
         near_thing, surface_m = sample(torch.stack([rim, maps.depth_m], dim=-1), pixels[rows]).T

@@ -1,6 +1,8 @@
 """The order of the stages.
 
 files - capture -> Capture - perception -> Evidence - geometry -> VoxelGrid - appearance -> Scene
+
+`generating.py` comes in at the Capture, with the views that `text` drew for a prompt.
 """
 
 import os

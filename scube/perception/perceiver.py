@@ -29,8 +29,9 @@ from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
 from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
+from scube.perception.slender import gather_slender_things
 from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
-from scube.perception.street import NO_STREET, shows_street, with_flat_things_paved, without_paving
+from scube.perception.street import NO_STREET, shows_street, without_paving
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,8 @@ class Perceiver:
             cells = replace(cells, classes=glance.cells.classes)
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
-            readings = list(map(with_flat_things_paved, scaled_to_ground(readings, planes), planes))
-        readings = fuse_depths(self.mvsplat, capture.views, readings)
+            readings = scaled_to_ground(readings, planes)
+        readings = list(map(gather_slender_things, fuse_depths(self.mvsplat, capture.views, readings)))
         readings = [
             flatten_surfaces(pulled_to_measurements(cells, view.measured_depth_m))
             for view, cells in zip(capture.views, readings, strict=True)

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jaxtyping import Float
-from torch import Tensor
-
 from scube.core.labels import Label
 from scube.nn.images import dilate, resize
 from scube.perception.cells import Cells
@@ -14,8 +11,6 @@ from scube.perception.placing import Glance
 PAVING = slice(Label.ROAD, Label.SIDEWALK + 1)
 LEAST_PAVING = 0.02  # The share of some photo.
 LEAST_GRAIN = 0.5  # In levels of 255. A flat colour is a backdrop, however much it looks like asphalt.
-SMALL_THINGS = [Label.POLE, Label.PERSON, Label.OTHER]
-GROUND_TOLERANCE, FLAT_CELLS = 0.15, 2  # In camera heights, over so many cells all round.
 NO_STREET = "No road or pavement was seen, so the scene holds only what the photos show."
 
 
@@ -28,19 +23,6 @@ def without_paving(cells: Cells) -> Cells:
     classes = cells.classes.clone()
     classes[..., Label.OTHER] += classes[..., PAVING].sum(-1)
     classes[..., PAVING] = 0
-    return replace(cells, classes=classes)
-
-
-def with_flat_things_paved(cells: Cells, plane: Float[Tensor, "3"]) -> Cells:
-    """Nothing that stands lies flat in the ground, though the decoder may say so of unfamiliar paving.
-
-    Its coarsely labelled photos let people and poles pass for both road and pavement.
-    """
-    off_ground = (cells.depth_m * (cells.camera.rays() @ plane.to(cells.depth_m.device)) - 1).abs()
-    flat = dilate(off_ground, FLAT_CELLS) < GROUND_TOLERANCE
-    mistaken, classes = cells.classes[..., SMALL_THINGS] * flat[..., None], cells.classes.clone()
-    classes[..., SMALL_THINGS] -= mistaken
-    classes[..., PAVING] += mistaken.sum(-1, keepdim=True) * (5 * classes[..., PAVING]).softmax(-1)
     return replace(cells, classes=classes)
 
 

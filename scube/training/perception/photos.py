@@ -35,7 +35,7 @@ _IN_FRONT = {Label.POLE: 0.2, Label.PERSON: 0.2, Label.OTHER: 0.2}
 LENIENCY: dict[str, dict[Label, dict[Label, float]]] = {
     "labelmefacade": {
         Label.ROAD: _IN_FRONT,
-        Label.SIDEWALK: _IN_FRONT | {Label.TERRAIN: 0.3},
+        Label.SIDEWALK: _IN_FRONT | {Label.TERRAIN: 0.1},
         Label.BUILDING: _IN_FRONT | {Label.VEHICLE: 0.2},
         Label.VEGETATION: {Label.TERRAIN: 1, Label.POLE: 1, Label.PERSON: 0.2, Label.SKY: 0.1},
         Label.SKY: {Label.POLE: 0.3},

@@ -12,6 +12,7 @@ from scube.perception.encoder import Encoder
 from scube.training.perception.cache import CropCache, read_batch
 from scube.training.perception.crops import Crop
 from scube.training.perception.losses import class_loss, depth_losses, expected_log_depth, self_training_loss
+from scube.training.perception.spotter import Spotter
 
 # Crops a step, by pool. The pools of one batch share a size.
 BATCHES = (
@@ -36,6 +37,7 @@ class DecoderRecipe:
 
     def prepare(self, device: torch.device) -> None:
         self.cache.fill(Encoder(self.network.config.encoder, device))
+        self.spotter = Spotter(self.cache.pools["labels"], device)
 
     def losses(self, model: nn.Module, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         device = next(model.parameters()).device
@@ -45,8 +47,8 @@ class DecoderRecipe:
             if not paths:
                 continue
             crops, patches = read_batch(paths, device)
+            crops = _with_hints(self.spotter.relabel(crops, patches), rng)
             patches = F.dropout2d(patches, FEATURE_DROPOUT)
-            crops = _with_hints(crops, rng)
             prediction = model(patches, crops.image.permute(0, 3, 1, 2) / 255, crops.rays, crops.ground)
             log_depth = expected_log_depth(prediction)
             losses = depth_losses(prediction, log_depth, crops) | {"classes": class_loss(prediction, crops)}
