@@ -31,6 +31,7 @@ USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.
 SHADING, SUNWARDS_M = 0.13, (-0.5, 0.8, 0)
 TUFTS_PER_VOXEL = (2.0, 0.3)  # Coarse and fine.
 MOST_NEIGHBOURS = 23  # Of 27. A voxel with more is deep inside a crown, where nothing shows.
+NEAR_ENOUGH = 2.0  # A search that may miss the nearest by this share is seven times as fast.
 
 
 def place_imagined(voxels: VoxelGrid, seen: Gaussians) -> Gaussians:
@@ -57,12 +58,11 @@ def place_imagined(voxels: VoxelGrid, seen: Gaussians) -> Gaussians:
 
 
 def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
-    """The voxels, of which each imagined one takes the colour of the nearest Gaussian."""
+    """The voxels, of which each imagined one takes the colour of a Gaussian near it."""
     if not len(imagined):
         return voxels[voxels.seen]
-    nearest = KDTree(imagined.means_m.cpu(), balanced_tree=False).query(voxels[~voxels.seen].centers_m.cpu())[
-        1
-    ]
+    tree = KDTree(imagined.means_m.cpu(), balanced_tree=False, compact_nodes=False)
+    _, nearest = tree.query(voxels[~voxels.seen].centers_m.cpu(), eps=NEAR_ENOUGH)
     colors = voxels.colors.clone()
     colors[~voxels.seen] = (imagined.colors[nearest].clamp(0, 1) * 255).round().byte()
     return replace(voxels, colors=colors)

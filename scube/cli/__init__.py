@@ -1,5 +1,7 @@
 """The `scube` command. Each subcommand imports what it needs, so that help comes at once."""
 
+import atexit
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -38,6 +40,9 @@ def info(device: Device = None) -> None:
 
 
 def main() -> None:
+    # Importing torch and transformers makes a million lasting objects, which the collector keeps visiting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except scube.ScubeError as error:

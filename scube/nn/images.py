@@ -18,11 +18,15 @@ def resize(image: Image, height: int, width: int) -> Image:
 
 
 def blur(image: Image, radius: int) -> Image:
-    """The mean over a square window."""
-    planes = _batch(image)
-    for window in ((2 * radius + 1, 1), (1, 2 * radius + 1)):
-        planes = F.avg_pool2d(planes, window, 1, (window[0] // 2, window[1] // 2), count_include_pad=False)
-    return _unbatch(planes, image)
+    """The mean over a square window. Adding shifted copies is many times faster than torch's pooling."""
+    for axis in (0, 1):
+        size, total = image.shape[axis], image.clone()
+        for shift in range(1, min(radius + 1, size)):
+            total.narrow(axis, shift, size - shift).add_(image.narrow(axis, 0, size - shift))
+            total.narrow(axis, 0, size - shift).add_(image.narrow(axis, shift, size - shift))
+        before = torch.arange(size, device=image.device).clamp(max=radius)
+        image = total / (before + 1 + before.flip(0)).view(-1, *[1] * (image.dim() - 1 - axis))
+    return image
 
 
 def dilate(image: Image, radius: int) -> Image:
