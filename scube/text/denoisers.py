@@ -51,8 +51,8 @@ class SketcherConfig:
     local_blocks: int = 2
     cross_view_blocks: int = 4
     condition: int = 96
-    steps: int = 30
-    guidance: float = 2.5
+    steps: int = 40
+    guidance: float = 4.0
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Predicted depth can be off by half for far things, and roads have too few corner
 direction of travel is known, only the distance is left open in how one photo's road maps onto the next.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -23,10 +24,11 @@ RANGE_HEIGHTS = 14.0  # Farther out, the road is too flat in the picture.
 FOCAL_PX = 280  # Coarse enough to forgive a small error in the cameras.
 GRAIN_PX = 3  # Anything broader is shading.
 LEAST_POINTS = 200
-MOST_POINTS, MOST_PAIRS = 3000, 12
+MOST_POINTS, MOST_PAIRS = 3000, 24  # Half a dozen pairs can be outvoted by one long shadow.
 LEAST_SIGNIFICANCE = 5.0  # In standard deviations of a correlation by chance.
-# The best factor must beat all that differ by so much in log, so many times.
-PEAK_WIDTH, LEAST_LEAD = 0.3, 1.8
+# The best peak must be so many times as high as any other rises from the valley between them. Its own flank
+# is no rival: shadows and lane marks make that broad.
+LEAST_LEAD = 2.5
 
 Sight = tuple[View, Cells]
 Road = tuple[Camera, Float[Tensor, "height width 2"]]  # For each pixel, its grain and whether it is ground.
@@ -37,12 +39,14 @@ def stride_factor(sights: Sequence[Sight], height_m: float) -> float | None:
     pairs = _strides([view.camera for view, _ in sights], height_m)
     if not pairs:
         return None
-    roads = [[_road(*sights[index]) for index in pair] for pair in pairs[:: 1 + len(pairs) // MOST_PAIRS]]
+    sampled = pairs[:: math.ceil(len(pairs) / MOST_PAIRS)]
+    roads = [[_road(*sights[index]) for index in pair] for pair in sampled]
     agreements = [_agreement(one, other, height_m) for pair in roads for one, other in (pair, pair[::-1])]
     agreement = torch.stack(agreements).sum(0) / len(agreements) ** 0.5
     agreement -= agreement.median()
     best = int(agreement.argmax())
-    rival = agreement[(FACTORS / FACTORS[best]).log().abs() > PEAK_WIDTH].max()
+    flanks = agreement[best:], agreement[: best + 1].flip(0)
+    rival = max((flank - flank.cummin(0).values.clamp(min=0)).max() for flank in flanks)
     clear = agreement[best] > max(LEAST_SIGNIFICANCE, LEAST_LEAD * rival)
     return float(FACTORS[best]) if clear and 0 < best < len(FACTORS) - 1 else None
 
