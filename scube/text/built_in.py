@@ -39,7 +39,7 @@ class BuiltInGenerator:
         generator = torch.Generator().manual_seed(wish.seed)  # On the CPU, so that all devices draw alike.
         done, total = itertools.count(1), self.sketcher.config.steps + sum(self.enlarger.config.steps)
 
-        def denoised(estimate: Estimate, side: int, count: int) -> Views:
+        def denoised(estimate: Estimate, side: int, count: int, eta: float) -> Views:
             def step(noisy: Views, timestep: Tensor) -> Views:
                 steps(next(done), total)
                 with mixed_precision(self.device):
@@ -49,12 +49,15 @@ class BuiltInGenerator:
             def draw_noise() -> Views:
                 return torch.randn(1, len(YAWS_DEG), side, side, LAYERS, generator=generator).to(self.device)
 
-            return sample(step, draw_noise, count, eta=1, prediction="sample")
+            return sample(step, draw_noise, count, eta, prediction="sample")
 
-        views = denoised(self._sketching(wish), SIDES_PX[0], self.sketcher.config.steps) / SKETCH_SIGNAL
+        # Fresh noise at each step mends a layout, but would smooth fine detail away.
+        views = (
+            denoised(self._sketching(wish), SIDES_PX[0], self.sketcher.config.steps, eta=1) / SKETCH_SIGNAL
+        )
         for doubling, (side, count) in enumerate(zip(SIDES_PX[1:], self.enlarger.config.steps, strict=True)):
             views = resized(views, side)
-            views = views + denoised(self._enlarging(views, doubling), side, count) / DETAIL_SIGNAL
+            views = views + denoised(self._enlarging(views, doubling), side, count, eta=0) / DETAIL_SIGNAL
         images = (255 * colors(views[0])).round().byte().cpu()
         return capture_of(rig_cameras(SIDES_PX[-1]), images.unbind(), height_known=True, notes=[NOTE])
 

@@ -60,7 +60,7 @@ class EnlargerConfig:
     channels: tuple[int, ...] = (48, 96)
     local_blocks: int = 3
     condition: int = 32
-    steps: tuple[int, ...] = (10, 8, 5)  # For each doubling.
+    steps: tuple[int, ...] = (14, 12, 8)  # For each doubling.
 
 
 class Reader(nn.Module):

@@ -35,6 +35,12 @@ LEADS = phrases(
     "a|a|a|a|the|||a photo of a|a view along a|driving down a|walking along a|show me a|picture of a"
 )
 FILLERS = phrases("quiet|empty|beautiful|long|peaceful|typical|busy|lovely|calm|realistic|ordinary|deserted")
+# What the model cannot draw, and must learn to read past.
+ASIDES = phrases(
+    "seen from a car|with a bus stop|where I grew up|on my way home|in high detail|with a few cyclists|"
+    "on a walk|as in a film|with parked cars|near the station|on a Friday|with a dog|in 4k|"
+    "with red doors|by a river"
+)
 
 
 def write_prompt(rng: Generator, setting: Setting) -> str:
@@ -57,6 +63,7 @@ def write_prompt(rng: Generator, setting: Setting) -> str:
     tell(0.4 if setting.greenery is Greenery.SOME else 0.8, amounts, GREENERY_ADJECTIVES[setting.greenery])
     if setting.weather is not Weather.SNOW and rng.random() < (0.1 if plain else 0.8):
         details.append(pick(rng, SEASONS[setting.season]))
+    details += [pick(rng, ASIDES)] * (rng.random() < 0.25)
     rng.shuffle(adjectives)
     rng.shuffle(details)
     place = pick(rng, PLACES[setting.district]) if rng.random() < 0.93 else pick(rng, ["street", "road"])

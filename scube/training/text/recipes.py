@@ -26,10 +26,11 @@ from scube.text.words import WordEncoder
 from scube.training.text.album import LARGE_EVERY, Album, large_view, setting_of
 from scube.training.text.prompts import write_prompt
 
-RIGS_PER_STEP, GISTS_PER_STEP = 10, 64
-PROMPTS_PER_STREET = 24
+RIGS_PER_STEP, GISTS_PER_STEP = 10, 192
+PROMPTS_PER_STREET = 16
 UNPROMPTED_SHARE = 0.1  # For classifier-free guidance.
-WORD_NOISE = 0.15  # Stands in for the wordings that the prompts lack.
+WORD_NOISE = 0.35  # Stands in for the wordings that the prompts lack.
+GIST_WEIGHT = 3.0
 CROPS_PER_STEP, CROP_PX = 24, 64
 # The smaller picture is spoilt by up to this much, as a generated one is.
 MOST_SOFTENING, MOST_GRAIN = 0.7, 0.06
@@ -75,7 +76,7 @@ class SketcherRecipe:
         clean, gists = model(noisy, timesteps, self.rays, words)
         return {
             "views": ((clean - views).square() * weights).mean(),
-            "gists": F.mse_loss(gists, self.gists[streets]),
+            "gists": GIST_WEIGHT * F.mse_loss(gists, self.gists[streets]),
         }
 
 
