@@ -22,6 +22,7 @@ from scube.render.refiner import Refiner
 from scube.render.view import BACKDROP_SRGB, surface_depth_m
 from scube.training.appearance.lessons import Answer, Lesson, is_aloft
 from scube.training.appearance.shelf import Shelf
+from scube.training.caching import unfinished
 
 # The render's colour, depth and alpha, then the photo's colour.
 Pair = Float[Tensor, "*window height width 8"]
@@ -44,8 +45,8 @@ class RefinerRecipe:
         voxsplat = VoxSplat.load(self.shelf.run).to(device)
         for lesson in track(self.shelf.clips + self.shelf.procedural, "Rendering pairs"):
             if not (path := lesson.with_suffix(".pairs")).exists():
-                save_file(_pairs(moved(Lesson.read(lesson), device), voxsplat), path.with_suffix(".part"))
-                path.with_suffix(".part").replace(path)
+                with unfinished(path) as part:
+                    save_file(_pairs(moved(Lesson.read(lesson), device), voxsplat), part)
 
     def losses(self, model: nn.Module, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         pairs = torch.stack([self._window(rng) for _ in range(WINDOWS_PER_STEP)])

@@ -13,6 +13,7 @@ from scube.geometry.completion import Completer
 from scube.perception.perceiver import Perceiver
 from scube.training.appearance.lessons import make_lesson
 from scube.training.appearance.outings import outings
+from scube.training.caching import unfinished
 
 
 @dataclass
@@ -30,14 +31,11 @@ class Shelf:
             raise ScubeError(f"{self.data} holds no clip of three or more steps, and --streets is 0.")
         perceiver, completer = Perceiver(device, self.run), Completer(device, self.run)
         sky_decoder = SkyDecoder.load(self.run).to(device)
-        (self.run / "lessons").mkdir(parents=True, exist_ok=True)
         for name, outing in track(makers.items(), "Making lessons"):
             path = self.run / "lessons" / f"{name}.pt"
             if not path.exists():
-                torch.save(
-                    make_lesson(outing(), perceiver, completer, sky_decoder), path.with_suffix(".part")
-                )
-                path.with_suffix(".part").replace(path)
+                with unfinished(path) as part:
+                    torch.save(make_lesson(outing(), perceiver, completer, sky_decoder), part)
             (self.clips if name.startswith("clip") else self.procedural).append(path)
 
     def draw(self, rng: np.random.Generator, clip_share: float) -> Path:

@@ -20,6 +20,7 @@ from scube.geometry.layout import LATENT_CELL_M, LATENT_SHAPE, LATENT_SPAN
 from scube.geometry.vae import Voxels
 from scube.nn.sparse import SparseGrid
 from scube.perception.perceiver import Perceiver
+from scube.training.caching import unfinished
 from scube.training.geometry.lidar_clips import clip_examples
 from scube.training.geometry.sightings import perceive_site, read_glimpses, write_glimpses
 from scube.training.geometry.symmetry import Symmetry
@@ -149,11 +150,11 @@ class StreetPieces:
         return self.folder / kind / f"{name}.safetensors"
 
     def _fill(self, kind: str, write: Callable[[int, Path], None]) -> None:
-        (self.folder / kind).mkdir(parents=True, exist_ok=True)
+        (self.folder / kind).mkdir(parents=True, exist_ok=True)  # Clips go there too.
         for seed in track(range(FIRST_SEED, FIRST_SEED + self.streets), f"Making {kind}"):
             if not (path := self._path(kind, seed)).exists():
-                write(seed, path.with_suffix(".part"))
-                path.with_suffix(".part").replace(path)
+                with unfinished(path) as part:
+                    write(seed, part)
 
 
 def side_by_side(pieces: Sequence[Voxels], device: torch.device) -> Voxels:

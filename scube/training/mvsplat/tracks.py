@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from scube.core.camera import Camera
 from scube.core.capture import View
 from scube.core.scene import MIDGROUND_RANGE_M
+from scube.training.caching import unfinished
 from scube.training.streets import Street, make_street
 
 PHOTO_SIZE = (320, 160)
@@ -32,15 +33,14 @@ LEAST_DEPTH_M = 1.5  # A photo whose middling depth is less was taken inside som
 
 def write_tracks(folder: Path, streets: int) -> list[Path]:
     """One file for each street. Those that the folder has are kept."""
-    folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"street{seed}.safetensors" for seed in range(streets)]
     for seed, path in enumerate(track(paths, "Photographing streets")):
         if not path.exists():
             street, rng = make_street(seed), np.random.default_rng(seed)
             photos = [photo for _ in range(TRACKS_PER_STREET) for photo in _take_track(street, rng)]
             columns = {key: torch.stack([photo[key] for photo in photos]) for key in photos[0]}
-            save_file(columns, path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            with unfinished(path) as part:
+                save_file(columns, part)
     return paths
 
 

@@ -17,6 +17,7 @@ from torch import Tensor
 from scube.core.errors import ScubeError
 from scube.nn.device import fast_dtype
 from scube.perception.encoder import Encoder
+from scube.training.caching import unfinished
 from scube.training.perception.crops import (
     WIDE_CROP_SIZE,
     Crop,
@@ -57,7 +58,6 @@ class CropCache:
         }
         for pool, (take, plan) in plans.items():
             self.pools[pool] = []
-            (self.folder / pool).mkdir(parents=True, exist_ok=True)
             for source, copies in track(plan, f"Encoding {pool}"):
                 paths = [self.folder / pool / f"{source.name}-{copy}.safetensors" for copy in range(copies)]
                 self.pools[pool] += paths
@@ -100,5 +100,5 @@ def _write_crops(
     features = encoder(images.permute(0, 3, 1, 2) / 255).permute(0, 2, 3, 1).cpu().bfloat16()
     for path, crop, patches in zip(paths, crops, features, strict=True):
         compact = {"sky": crop.sky.half(), "accepted": crop.accepted.half(), "patches": patches.clone()}
-        save_file(vars(crop) | compact, path.with_suffix(".part"))
-        path.with_suffix(".part").replace(path)
+        with unfinished(path) as part:
+            save_file(vars(crop) | compact, part)

@@ -14,6 +14,7 @@ from torch import Tensor
 from scube.core.camera import Camera
 from scube.core.labels import Label
 from scube.text.rig import CAMERA_HEIGHT_M, DRAWN_LABELS, SIDES_PX, rig_cameras
+from scube.training.caching import unfinished
 from scube.training.streets import Street, make_street
 from scube.training.streets.setting import (
     District,
@@ -52,12 +53,11 @@ class Album:
 
     def fill(self) -> None:
         """Write the streets that the run lacks, and open them all."""
-        (self.run / "album").mkdir(parents=True, exist_ok=True)
         for seed in track(range(self.streets), "Photographing streets"):
             path = self.run / "album" / f"{seed}.safetensors"
             if not path.exists():
-                save_file(photograph_street(seed), path.with_suffix(".part"))
-                path.with_suffix(".part").replace(path)
+                with unfinished(path) as part:
+                    save_file(photograph_street(seed), part)
             self.pages.append(load_file(path))
 
 
