@@ -17,7 +17,7 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.gaussians import Gaussians
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.core.rendering import Rendering
 from scube.core.scene import SceneData
 from scube.core.sky import Sky
@@ -29,7 +29,9 @@ from scube.render.refiner import Refiner
 FADE_START_M = 4.0
 FADE_END_M = 16.0
 BACKDROP_SRGB = (0.11, 0.13, 0.16)
-AERIAL_LENGTH = 2.0  # The most that a seen, standing Gaussian keeps, in multiples of its middle axis.
+# The most that a seen, standing Gaussian keeps, in multiples of its middle axis. A wall that was seen at a
+# grazing angle needs more, or it would fall into stripes.
+AERIAL_LENGTH, AERIAL_WALL_LENGTH = 2.0, 6.0
 
 SURFACE_ALPHA = 0.15  # A pixel with less cover than this is sky, and has no depth. Twigs cover little more.
 SKY_LOOKUPS_PER_TEXEL = 1.5  # Enough that enlarging the lookups adds little blur to the panorama.
@@ -95,7 +97,8 @@ class SceneRenderer:
     @functools.cached_property
     def _aerial(self) -> Gaussians:
         gaussians = self._gaussians
-        shortened_m = gaussians.scales_m.minimum(AERIAL_LENGTH * gaussians.scales_m.median(1, True).values)
+        lengths = torch.where(gaussians.labels == Label.BUILDING, AERIAL_WALL_LENGTH, AERIAL_LENGTH)[:, None]
+        shortened_m = gaussians.scales_m.minimum(lengths * gaussians.scales_m.median(1, True).values)
         standing = gaussians.seen & ~is_ground(gaussians.labels)
         return replace(
             gaussians,

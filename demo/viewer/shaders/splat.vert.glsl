@@ -6,8 +6,11 @@ const float NEAR_PLANE_SIGMAS = 2.0;
 const float DILATION_PX2 = 0.3;
 const float VIEW_MARGIN = 0.15;
 
-const float AERIAL_LENGTH = 2.0; // As in scube/render/view.py.
+// As in scube/render/view.py.
+const float AERIAL_LENGTH = 2.0;
+const float AERIAL_WALL_LENGTH = 6.0;
 const uint LAST_GROUND_LABEL = 3u;
+const uint BUILDING_LABEL = 4u;
 const uint MIDGROUND_FLAG = 0x80u;
 const uint IMAGINED_FLAG = 0x40u;
 const float IMAGINED_TINT = 0.6;
@@ -69,7 +72,8 @@ void main() {
   uint kind = scaleAndKind.w;
   if ((kind & IMAGINED_FLAG) == 0u && kind % IMAGINED_FLAG > LAST_GROUND_LABEL) {
     float middle = max(min(scale.x, scale.y), min(max(scale.x, scale.y), scale.z));
-    scale = mix(scale, min(scale, AERIAL_LENGTH * middle), fade);
+    float longest = kind % IMAGINED_FLAG == BUILDING_LABEL ? AERIAL_WALL_LENGTH : AERIAL_LENGTH;
+    scale = mix(scale, min(scale, longest * middle), fade);
   }
   float opacity = float(color.a) / 255.0 * (kind >= MIDGROUND_FLAG ? 1.0 - fade : 1.0);
   float nearPlane = max(NEAR_PLANE_M, NEAR_PLANE_SIGMAS * max(scale.x, max(scale.y, scale.z)));
