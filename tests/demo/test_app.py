@@ -99,6 +99,20 @@ def expect_scene(page):
     expect(page.frame_locator(".stage iframe").locator("#picture")).to_have_attribute("aria-busy", "false")
 
 
+def download_everything(page):
+    """A click can miss, or come too soon, while the results are still taking their places."""
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+
+    def click():
+        page.get_by_text("Download everything").click()
+        page.wait_for_timeout(1000)
+        return downloads
+
+    eventually(click)
+    return downloads[0].path()
+
+
 def eventually(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -116,11 +130,9 @@ def test_photos_become_a_scene_a_video_and_downloads(app, photos):
     expect(app.locator("#status")).to_contain_text("Done")
     app.wait_for_function("document.querySelector('video').duration > 0")
 
-    with app.expect_download() as everything:
-        app.get_by_text("Download everything").click()
     with app.expect_download() as single:
         app.locator("#downloads a[download='scene.ply']").click()
-    with zipfile.ZipFile(everything.value.path()) as archive:
+    with zipfile.ZipFile(download_everything(app)) as archive:
         assert {"scene.safetensors", "birds_eye.mp4", "viewer.html", "lidar.bin"} <= set(archive.namelist())
         assert archive.read("scene.ply") == single.value.path().read_bytes()
 
@@ -151,14 +163,12 @@ def test_a_prompt_becomes_pictures_and_those_a_scene_and_downloads(app, few_step
 
     app.get_by_role("button", name="Generate the scene").click()
     expect(app.get_by_role("alert")).to_contain_text("no room for the video")
-    with app.expect_download() as everything:
-        app.get_by_text("Download everything").click()
-    with zipfile.ZipFile(everything.value.path()) as archive:
+    expect_scene(app)
+    with zipfile.ZipFile(download_everything(app)) as archive:
         report = json.loads(archive.read("report.json"))
         assert {"scene.ply", *scube.DRAWN_VIEWS} <= set(archive.namelist())
     (drawing,) = drawings
     assert (report["prompt"], report["seed"]) == ("a <b>snowy</b> avenue", drawing.wish.seed)
-    expect_scene(app)
 
 
 @pytest.mark.browser
@@ -270,9 +280,7 @@ def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, pho
     expect(app.locator("#downloads a[download='snapshot.png']")).to_be_visible()
     app.get_by_label("Bird's-eye").check()
     expect(app.locator("video")).to_have_attribute("src", re.compile("birds_eye.mp4"))
-    with app.expect_download() as everything:
-        app.get_by_text("Download everything").click()
-    with zipfile.ZipFile(everything.value.path()) as archive:
+    with zipfile.ZipFile(download_everything(app)) as archive:
         assert {"scene.ply", "birds_eye.mp4", "drive.mp4", "voxels.glb"} <= set(archive.namelist())
     assert len(calls) == 1
 
