@@ -1,41 +1,18 @@
-"""The real app, as visitors and API clients meet it."""
+"""The real app, as visitors meet it in a browser."""
 
 import json
 import re
-import tempfile
 import threading
-import time
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
-import httpx
 import pytest
-import torch
-import trimesh
-from gradio_client import Client, handle_file
-from gradio_client.exceptions import AppError
-from PIL import Image
 from playwright.sync_api import expect
 
 import scube
 from demo import events
-from demo.app import launch
-from demo.photo_form import EXAMPLES_FOLDER
 from scube.render import paths
-from tests.scenes import make_scene
-
-PHOTO_WIDTH = 192
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(paths, "FRAMES", 6)
-        app = launch()
-        yield app.local_url
-        app.close()
+from tests.demo.waiting import eventually
 
 
 @pytest.fixture
@@ -43,32 +20,6 @@ def app(page, address):
     page.set_viewport_size({"width": 720, "height": 480})
     page.goto(address)
     return page
-
-
-@pytest.fixture(scope="module")
-def photos(tmp_path_factory):
-    """Two photos of an example, made small."""
-    folder = tmp_path_factory.mktemp("photos")
-    for source, name in zip(sorted(EXAMPLES_FOLDER.rglob("*.jpg")), ["left.jpg", "right.png"], strict=False):
-        photo = Image.open(source)
-        photo.thumbnail((PHOTO_WIDTH, PHOTO_WIDTH))
-        photo.save(folder / name)
-    return sorted(folder.iterdir())
-
-
-@pytest.fixture
-def street():
-    return scube.Scene(**vars(make_scene()))
-
-
-@pytest.fixture
-def calls(monkeypatch, street):
-    """The files and options of each reconstruction, which gives the street at once."""
-    calls = []
-    monkeypatch.setattr(
-        scube, "reconstruct", lambda files, **options: calls.append((files, options)) or street
-    )
-    return calls
 
 
 @pytest.fixture
@@ -79,13 +30,6 @@ def no_video(monkeypatch):
         raise scube.ScubeError("There is no room for the video.")
 
     monkeypatch.setattr(scube.Scene, "save_video", refuse)
-
-
-@pytest.fixture
-def job_folders(monkeypatch, tmp_path):
-    """Lists the folders that jobs are working in."""
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    return lambda: list(tmp_path.glob("scube-job-*"))
 
 
 def build(page, files):
@@ -111,13 +55,6 @@ def download_everything(page):
 
     eventually(click)
     return downloads[0].path()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.mark.browser
@@ -358,96 +295,3 @@ def test_cancel_stops_the_job_at_its_next_stage_and_deletes_its_files(app, photo
     may_go_on.set()
     eventually(lambda: not job_folders())
     assert stages_run == [scube.STAGES[0]]
-
-
-def test_the_api_returns_the_result_folder_as_a_zip(address, photos, job_folders):
-    archive = Client(address).predict([handle_file(photos[0])], fov=70, video=False, api_name="/reconstruct")
-    with zipfile.ZipFile(archive) as result:
-        assert json.loads(result.read("report.json"))["gaussians"] > 0
-        assert "birds_eye.mp4" not in result.namelist()
-    eventually(lambda: not job_folders())
-
-
-def test_the_api_exports_from_a_saved_scene(address, street, tmp_path):
-    street.save(tmp_path, video=False)
-    client, saved = Client(address), handle_file(tmp_path / "scene.safetensors")
-    assert client.view_api(return_format="dict")["named_endpoints"].keys() == {
-        "/reconstruct",
-        "/generate",
-        "/export",
-    }
-    assert "vehicle" in trimesh.load(client.predict(saved, "voxels.glb", api_name="/export")).geometry
-    scan = Path(client.predict(saved, "lidar.bin", api_name="/export"))
-    assert scan.stat().st_size == 16 * len(street.lidar().sweep())
-
-
-def test_the_manuals_client_program_runs(address, photos, street, tmp_path, monkeypatch, calls):
-    manual = (Path(__file__).parents[2] / "docs/app.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    for photo in photos:
-        Path(f"{photo.stem}.jpg").write_bytes(photo.read_bytes())
-    street.save("out", video=False)
-    names = {}
-    exec(manual.split("```python")[1].split("```")[0].replace("http://127.0.0.1:7860", address), names)
-    assert zipfile.is_zipfile(names["archive"]) and names["mesh"].endswith(".glb")
-
-
-def test_the_api_raises_the_sentence(address, photos):
-    with pytest.raises(AppError, match="The field of view"):
-        Client(address).predict([handle_file(photos[0])], fov=400, api_name="/reconstruct")
-
-
-def test_an_unexpected_fault_shows_nothing_of_the_server(address, photos, monkeypatch):
-    monkeypatch.setattr(scube, "reconstruct", lambda files, **options: 1 / 0)
-    with pytest.raises(AppError, match=r"^Something went wrong on the server; its log has the details\.$"):
-        Client(address).predict([handle_file(photos[0])], api_name="/reconstruct")
-
-
-def test_a_visitor_cannot_name_another_model(address, tmp_path):
-    with pytest.raises(AppError, match="not offered here"):
-        Client(address).predict("a street", model=str(tmp_path), api_name="/generate")
-
-
-def test_a_damaged_scene_is_named_without_the_servers_folders(address, tmp_path):
-    (tmp_path / "mine.safetensors").write_text("junk")
-    with pytest.raises(AppError, match=r"^mine\.safetensors is damaged"):
-        Client(address).predict(handle_file(tmp_path / "mine.safetensors"), "lidar.bin", api_name="/export")
-
-
-def test_eight_clients_at_once_each_get_their_own_answer(
-    address, photos, street, tmp_path, monkeypatch, job_folders
-):
-    reconstruct = scube.reconstruct
-
-    def stand_in(files, progress, **options):
-        """Quick for photos, and the real thing for junk."""
-        name = files[0].stem
-        if name.startswith("junk"):
-            return reconstruct(files, **options)
-        if name.startswith("huge"):
-            raise torch.OutOfMemoryError
-        for stage in scube.STAGES:
-            progress(stage)
-            time.sleep(0.1)
-        return replace(street, capture=replace(street.capture, assumptions=(name,)))
-
-    monkeypatch.setattr(scube, "reconstruct", stand_in)
-    jobs = {}
-    for name in ("good0", "junk1", "leaving2", "good3", "huge4", "junk5", "leaving6", "good7"):
-        (file := tmp_path / f"{name}.jpg").write_bytes(b"junk" if "junk" in name else photos[0].read_bytes())
-        jobs[name] = Client(address).submit([handle_file(file)], video=False, api_name="/reconstruct")
-    for name in ("leaving2", "leaving6"):
-        jobs.pop(name).cancel()
-    for name, job in jobs.items():
-        if name.startswith("good"):
-            with zipfile.ZipFile(job.result(timeout=120)) as result:
-                assert json.loads(result.read("report.json"))["assumptions"] == [name]
-        else:
-            with pytest.raises(AppError, match=name if "junk" in name else "ran out of memory"):
-                job.result(timeout=120)
-    eventually(lambda: not job_folders())
-
-
-def test_listens_on_loopback_and_serves_no_source_code(address):
-    assert address.startswith("http://127.0.0.1:")
-    assert httpx.get(f"{address}gradio_api/file={Path(scube.__file__)}").status_code == 403

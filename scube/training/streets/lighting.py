@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Float32
 
+from scube.render.cpu.vectors import dot
 from scube.training.streets.materials import kernel
 from scube.training.streets.mesh import Mesh
 from scube.training.streets.raster import parallel_projection, rasterize
 from scube.training.streets.sky import Sky, direction
-from scube.training.streets.vectors import Vector, add, corner_of, dot, saturate, scale
+from scube.training.streets.vectors import Vector, add, corner_of, saturate, scale
 
 SHADOWED_CENTER_M = (20.0, 0.0, 0.0)
 SHADOWED_SPAN_M = 200.0  # Farther out nothing casts a shadow.

@@ -8,8 +8,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Float32
 from numpy.typing import ArrayLike
 
+from scube.render.cpu.vectors import cross, dot
 from scube.training.streets.materials import LABEL, Material, kernel
-from scube.training.streets.vectors import Vector, add, corner_of, cross, dot, unit
+from scube.training.streets.vectors import Vector, add, corner_of, unit
 
 POSITION, NORMAL, UV = 0, 3, 6  # The columns of a vertex.
 QUAD_TRIANGLES = np.array([[0, 1, 2], [0, 2, 3]])

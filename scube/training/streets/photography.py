@@ -10,13 +10,14 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.labels import Label
+from scube.render.cpu.vectors import dot
 from scube.training.streets.film import Film
 from scube.training.streets.materials import LABEL, kernel
 from scube.training.streets.mesh import Mesh
 from scube.training.streets.raster import NOTHING, rasterize
 from scube.training.streets.shading import Stage, radiance
 from scube.training.streets.sky import sky_color
-from scube.training.streets.vectors import Vector, add, dot, scale, unit
+from scube.training.streets.vectors import Vector, add, scale, unit
 
 SAMPLES = 4  # A pixel is two by two samples, and each triangle among them is shaded once.
 # Samples count as one plane while their depths twist and slope by less than these shares. More is an outline.

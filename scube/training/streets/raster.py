@@ -9,9 +9,10 @@ import math
 import numpy as np
 from jaxtyping import Float, Float32, Int32
 
+from scube.render.cpu.vectors import cross, dot
 from scube.training.streets.materials import CUTOUT, TILE, atlas, is_solid, kernel
 from scube.training.streets.mesh import POSITION, UV, Mesh
-from scube.training.streets.vectors import Vector, add, corner_of, cross, dot, scale
+from scube.training.streets.vectors import Vector, add, corner_of, scale
 
 NOTHING = -1
 FARTHEST = -1e9

@@ -7,22 +7,12 @@ import numpy as np
 from jaxtyping import Float, Float32, UInt8
 
 from scube.core.labels import Label
+from scube.render.cpu.vectors import cross, dot
 from scube.training.streets.lighting import ShadowMaps, ambient_light, lamplight, sunshine
 from scube.training.streets.materials import CLOUD_TILE, COLOR, GLOSS, GLOW, LABEL, TILE, kernel, sample_tile
 from scube.training.streets.mesh import NORMAL, POSITION, UV
 from scube.training.streets.sky import Sky, sky_color
-from scube.training.streets.vectors import (
-    Vector,
-    add,
-    corner_of,
-    cross,
-    dot,
-    mix,
-    saturate,
-    scale,
-    times,
-    unit,
-)
+from scube.training.streets.vectors import Vector, add, corner_of, mix, saturate, scale, times, unit
 
 STAIN_SPAN_M = 37.0  # Stains repeat far more rarely than any tile, which hides the tiles' repeats.
 STAIN_STRENGTH = 0.22

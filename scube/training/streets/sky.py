@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from scube.render.cpu.vectors import dot
 from scube.training.streets.chance import pick
 from scube.training.streets.materials import CLOUD_TILE, VARIANTS, kernel, sample_tile
 from scube.training.streets.setting import Hour, Setting, Weather
-from scube.training.streets.vectors import Vector, add, dot, mix, saturate, scale
+from scube.training.streets.vectors import Vector, add, mix, saturate, scale
 
 CLOUD_COVER = {
     Weather.CLEAR: (-0.3, 0.0),

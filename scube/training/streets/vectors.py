@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from scube.render.cpu.vectors import dot
 from scube.training.streets.materials import kernel
 
 Vector = tuple[float, float, float]
@@ -17,16 +18,6 @@ def corner_of(vertices: np.ndarray, triangle: int, corner: int, column: int) -> 
         np.float64(vertices[triangle, corner, column + 1]),
         np.float64(vertices[triangle, corner, column + 2]),
     )
-
-
-@kernel
-def dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
-def cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @kernel

@@ -8,12 +8,13 @@ import torch
 from jaxtyping import Float32, Int64
 
 from scube.core.voxels import FINE_VOXEL_M, GRID_SHAPE, VoxelGrid
+from scube.render.cpu.vectors import cross, dot
 from scube.training.streets.layout import Layout
 from scube.training.streets.materials import CUTOUT, TILE, atlas, is_solid, kernel
 from scube.training.streets.mesh import POSITION, UV, Mesh, join
 from scube.training.streets.raster import FARTHEST, NOTHING, rasterize
 from scube.training.streets.shading import surface
-from scube.training.streets.vectors import Vector, add, corner_of, cross, dot, mix, saturate, scale
+from scube.training.streets.vectors import Vector, add, corner_of, mix, saturate, scale
 
 SAMPLE_STEP_M = 0.6 * FINE_VOXEL_M  # Under 1 / sqrt(2) of a voxel, so that a shell has no pinholes.
 NEIGHBOURS = np.ones((3, 3), np.uint8)
