@@ -29,9 +29,9 @@ from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
 from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
-from scube.perception.slender import gather_slender_things
 from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
 from scube.perception.street import NO_STREET, shows_street, without_paving
+from scube.perception.things import gather_slender_things, set_back_crowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Perceiver:
                 view, encoded[view.image], plane @ view.camera.rotation if glance.sighting else None
             )
             # Real photos with classes come without a ground, so the first look is the one that knows them.
-            cells = replace(cells, classes=glance.cells.classes)
+            cells = set_back_crowns(replace(cells, classes=glance.cells.classes))
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
             readings = scaled_to_ground(readings, planes)
@@ -87,11 +87,13 @@ class Perceiver:
 
     def place(self, capture: Capture, encoded: Mapping[Tensor, Encoded]) -> tuple[Capture, list[Glance]]:
         """The capture with its cameras placed, and a first look at each of the photos that stay in it."""
-        glances = {view.image: self.glance(view, encoded[view.image]) for view in capture.views}
+        glances = {
+            view.image: self.glance(view, encoded[view.image], capture.posed) for view in capture.views
+        }
         capture = place_cameras(capture, [glances[view.image] for view in capture.views])
         for view in capture.views:
             if view.camera.fx != glances[view.image].view.camera.fx:
-                glances[view.image] = self.glance(view, encoded[view.image])
+                glances[view.image] = self.glance(view, encoded[view.image], capture.posed)
         return capture, [glances[view.image] for view in capture.views]
 
     @torch.no_grad()
@@ -101,9 +103,9 @@ class Perceiver:
         _, down, forward = sighting.plane.tolist() if sighting else (0, 1, 0)
         return view.camera.cy - view.camera.fy * forward / down
 
-    def glance(self, view: View, photo: Encoded) -> Glance:
+    def glance(self, view: View, photo: Encoded, posed: bool = False) -> Glance:
         cells = pulled_to_measurements(self.decode(view, photo), view.measured_depth_m)
-        return Glance(view, photo.patches[0], cells)
+        return Glance(view, photo.patches[0], cells, posed)
 
     def encode(self, view: View) -> Encoded:
         camera = encoder_camera(view.camera)

@@ -11,9 +11,10 @@ from jaxtyping import Float, Float64
 from torch import Tensor
 
 from scube.core.camera import Camera, pose_from_angles
-from scube.core.capture import TYPICAL_CAMERA_HEIGHT_M, Capture
+from scube.core.capture import TYPICAL_CAMERA_HEIGHT_M, Capture, View
 from scube.perception.cells import Cells
 from scube.perception.ground import fit_ground
+from scube.perception.horizon import level_by_lines
 
 LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a plane to be believed.
 MOST_TILT_DEG = 50.0
@@ -61,7 +62,7 @@ def stand_on_ground(capture: Capture, sightings: Sequence[Sighting | None]) -> C
     for view, sighting in zip(capture.views, sightings, strict=True):
         camera = repositioned(view.camera, change)
         if not (capture.posed or view.tilt_known):
-            camera, note = _tilted(camera, sighting)
+            camera, note = _tilted(replace(view, camera=camera), sighting)
             notes.append(f"{view.name} {note}.")
         views.append(replace(view, camera=camera))
     if judged:
@@ -137,10 +138,10 @@ def _agreement(log_ratio: float) -> float:
     return 1 / (1 + (log_ratio / HEIGHT_TOLERANCE) ** 4)
 
 
-def _tilted(camera: Camera, sighting: Sighting | None) -> tuple[Camera, str]:
-    if not sighting:
-        return camera, "shows no ground, so it is taken to be level and its scale is a guess"
-    right, down, forward = sighting.plane.tolist()
+def _tilted(view: View, sighting: Sighting | None) -> tuple[Camera, str]:
+    camera = view.camera
+    plane = sighting.plane if sighting else level_by_lines(view, torch.tensor([0, 1.0, 0]))
+    right, down, forward = plane.tolist()
     pitch_deg = -math.degrees(math.atan2(forward, math.hypot(right, down)))
     roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
     x, y, z = camera.position.tolist()
@@ -151,4 +152,5 @@ def _tilted(camera: Camera, sighting: Sighting | None) -> tuple[Camera, str]:
         f" and leans {abs(roll_deg):.0f}° {'right' if roll_deg > 0 else 'left'}" if round(roll_deg) else ""
     )
     pose = pose_from_angles((x, y, z), heading_deg(camera), pitch_deg, roll_deg)
-    return replace(camera, camera_to_scene=pose), f"{looks}{leans}, judged from the ground in it"
+    basis = "its ground and edges" if sighting else "its edges; it shows no ground, so its scale is a guess"
+    return replace(camera, camera_to_scene=pose), f"{looks}{leans}, judged from {basis}"
