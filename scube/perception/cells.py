@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from jaxtyping import Float
+import torch
+from jaxtyping import Bool, Float
 from torch import Tensor
 
 from scube.core.camera import Camera
@@ -16,6 +17,7 @@ class Cells:
     depth_spread: Float[Tensor, "row column"]
     classes: Float[Tensor, "row column label"]  # Probabilities.
     valid: Float[Tensor, "row column"]  # The share of the cell that is not masked.
+    matched: Bool[Tensor, "row column"] | None = None  # Where other photos have measured the depth.
 
     @property
     def solid(self) -> Float[Tensor, "row column"]:
@@ -27,6 +29,11 @@ class Cells:
         """How much each cell says about the ground plane. Kerbs are a little raised, and verges roll."""
         road, sidewalk, terrain = self.classes[..., GROUND].unbind(-1)
         return (road + 0.6 * sidewalk + 0.25 * terrain) * self.valid
+
+    @property
+    def guessed(self) -> Bool[Tensor, "row column"]:
+        """Where the depth comes from this photo alone."""
+        return torch.ones_like(self.valid, dtype=torch.bool) if self.matched is None else ~self.matched
 
     def scaled(self, factor: Tensor | float) -> "Cells":
         return replace(self, depth_m=self.depth_m * factor)

@@ -15,16 +15,14 @@ from scube.perception.cells import Cells
 
 EDGE_BEND = 0.03  # Inverse depth is linear on any plane. Bending by this share marks an edge.
 SEARCH_CELLS = 2
-# The most that depth changes per unit of sideways travel on one surface. Anything steeper is a blurred edge.
-STEEPEST_FLAT, STEEPEST_THING = 16.0, 7.0
-RAMP_PASSES = 2
+RAMP_JUMP = 0.35  # In log depth, across a cell. Cutting gentler ramps would tear signs and cars apart.
 # Doubts go to the near side: a thing a little too wide is a smaller error than a piece of it far away.
-NEAR_FROM = 0.3
+NEAR_FROM = 0.4
 # What makes a cell a poor choice, against a cost of 1 for being one cell away.
 COLOR_COST = 60.0  # Per squared sRGB difference.
 SLOPE_COST = 4.0  # For a cell that is itself on the way from near to far.
 SKY_COST = 4.0
-FAR_COST = 6.0  # Per unit of log depth.
+FAR_COST = 4.0  # Per unit of log depth, where that is a guess.
 
 
 def to_pixels(
@@ -51,19 +49,12 @@ def to_pixels(
 
 
 def _without_ramps(inverse_depth: Float[Tensor, "row column"], cells: Cells) -> Float[Tensor, "row column"]:
-    """Move each cell of a ramp between two surfaces to the closer of them."""
-    ground = cells.classes[..., GROUND].sum(-1) > 0.5
-    flat_sided = cells.classes[..., Label.BUILDING] + cells.classes[..., Label.VEHICLE]
-    steepest = STEEPEST_THING + (STEEPEST_FLAT - STEEPEST_THING) * flat_sided
-    level = inverse_depth.log()
-    for _ in range(RAMP_PASSES):
-        # The ground runs on behind what stands on it, so it is neither end of a ramp.
-        nearest, farthest = (
-            sign * dilate((sign * level).masked_fill(ground, -torch.inf), 1) for sign in (1, -1)
-        )
-        on_ramp = ~ground & (nearest - farthest > 2 * steepest / cells.camera.fx)
-        level = nearest.where(level > farthest.lerp(nearest, NEAR_FROM), farthest).where(on_ramp, level)
-    return level.exp()
+    """Move each cell of a guessed ramp between two surfaces to the closer of them."""
+    ground, level = cells.classes[..., GROUND].sum(-1) > 0.5, inverse_depth.log()
+    # The ground runs on behind what stands on it, so it is neither end of a ramp.
+    nearest, farthest = (sign * dilate((sign * level).masked_fill(ground, -torch.inf), 1) for sign in (1, -1))
+    on_ramp = cells.guessed & ~ground & (nearest - farthest > RAMP_JUMP)
+    return nearest.where(level > farthest.lerp(nearest, NEAR_FROM), farthest).where(on_ramp, level).exp()
 
 
 def _edges(inverse_depth: Float[Tensor, "row column"]) -> Bool[Tensor, "row column"]:
@@ -83,9 +74,7 @@ def _likest_cells(
     log_depth = -inverse_depth.log()
     # On a slope between two surfaces, a cell is far from both the nearest and the farthest around it.
     adrift = torch.minimum(dilate(log_depth, 1) - log_depth, dilate(-log_depth, 1) + log_depth)
-    unfitness = (
-        SLOPE_COST * (adrift / 0.15).clamp(max=1) + SKY_COST * (1 - cells.solid) + FAR_COST * log_depth
-    )
+    unfitness = SLOPE_COST * (adrift / 0.15).clamp(max=1) + SKY_COST * (1 - cells.solid)
 
     steps = torch.arange(-SEARCH_CELLS, SEARCH_CELLS + 1, device=image.device)
     position = (pixels + 0.5) * (image.new_tensor([rows, columns]) / image.new_tensor(image.shape[:2]))
@@ -95,6 +84,8 @@ def _likest_cells(
     down, across = near_rows + 0.5 - position[:, :1], near_columns + 0.5 - position[:, 1:]
 
     cost = (down.square()[:, :, None] + across.square()[:, None]).flatten(1) + unfitness.take(candidates)
+    own = candidates[:, candidates.shape[1] // 2, None]
+    cost += FAR_COST * cells.guessed.take(own) * log_depth.take(candidates)
     for cell_channel, channel in zip(
         resize(image, rows, columns).unbind(-1), image[tuple(pixels.T)].T, strict=True
     ):

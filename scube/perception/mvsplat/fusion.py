@@ -16,11 +16,12 @@ from torch import Tensor
 
 from scube.core.capture import RIG_SPAN_M, View
 from scube.core.labels import Label
-from scube.nn.images import resize, sample
+from scube.nn.images import blur, resize, sample
 from scube.perception.cells import Cells
 from scube.perception.mvsplat.matcher import match_views
 from scube.perception.mvsplat.neighbours import GOOD_WORTH, choose_neighbours, parallax
 from scube.perception.mvsplat.network import MVSplat, Prediction
+from scube.perception.mvsplat.polishing import polishing_factors
 from scube.perception.mvsplat.votes import ERRORS, Logits, Map, laplace, quantiles, shared_error
 
 HALF_TRUST_PARALLAX = math.radians(0.15)  # About what calibrated poses are off by.
@@ -28,6 +29,7 @@ HALF_TRUST_CONTRAST = 1.0  # In logits, from a cell's mean match to its best. Pl
 HALF_TRUST_MISAIM = math.radians(0.2)
 FIT_ROUNDS = 4
 LEAST_TRUST = 0.2  # For a vote.
+MATCHED_TRUST = 0.25  # For a cell to count as measured.
 
 # These were fitted to LiDAR.
 VOTE_GAIN, OWN_GAIN = 3.2, 1.0  # On the likelihood: in the vote, and for the cell itself.
@@ -66,7 +68,10 @@ def fuse_depths(network: MVSplat, views: Sequence[View], readings: Sequence[Cell
     first_round = tuple(fused)
     for index, match in matches.items():
         agreements = [_agreement(readings[index], first_round[other]) for other in neighbours[index]]
-        fused[index] = _corrected(readings[index], match, sum(agreements) / math.sqrt(len(agreements)))
+        cells = _corrected(readings[index], match, sum(agreements) / math.sqrt(len(agreements)))
+        factors = polishing_factors(views[index], cells, [views[other] for other in neighbours[index]])
+        matched_well = match.aim * blur(match.trust, 2) > MATCHED_TRUST
+        fused[index] = replace(cells.scaled(factors**match.aim), matched=matched_well)
     return fused
 
 
