@@ -17,6 +17,7 @@ from scube.nn.images import blur, dilate, fill, resize, sample
 
 PANORAMA_HEIGHT = 1024
 FEATHER = 0.025  # A photo's sky fades out beyond its border, over this share of the picture.
+RIM_PX = 2.5  # A photo's outermost pixels are often dark, and would be drawn out across the feather.
 PLAIN_SKY = (0.72, 0.78, 0.85)  # For captures that show none.
 LEAST_TEXELS = 0.5
 # A burnt-out level is believed this much against one that another photo measured.
@@ -91,6 +92,7 @@ def _paint_detail(panorama: Panorama, claims: Coverage, photo: Layers, direction
     if len(rows):
         pixels, cover, claim = look_along(texel_directions(len(panorama), rows, columns))
         patch = rows[:, None], columns
+        pixels = pixels.clamp(min=RIM_PX).minimum(pixels.new_tensor([camera.width, camera.height]) - RIM_PX)
         under, colors = panorama[patch], sample(photo.behind, pixels)
         colors = colors.lerp(_least(colors, photo).maximum(under), burnt_out(colors * photo.exposure))
         claim = claim * photo.exposure.mean() ** 2  # An error shows more in a brighter photo.

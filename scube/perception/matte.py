@@ -19,6 +19,8 @@ FEATURES = 24
 OUTLINE_CELLS = 3  # The decoder's outline is at most this far off.
 GAP_CELLS = 12  # Gaps in a tree are looked for this far from any sky.
 GLOW_FROM, GLOW_TO = 0.2, 0.95  # On the way from the foreground's colour to the sky's.
+SURELY_MIXED = 0.7  # Less far on that way, a pixel is not all sky...
+PLAIN_CONTRAST = 0.2  # ...provided that the two colours differ by more than this.
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,9 @@ class Matte(Network):
         """The matte of a photo, given its cells' class probabilities."""
         sky = resize(classes[..., Label.SKY], *image.shape[:2]).round()
         pixels = doubtful_pixels(image, classes).nonzero()
-        features, by_color = describe_pixels(image, classes, pixels)
+        features, least, most = describe_pixels(image, classes, pixels)
         # Stretching the sigmoid a little lets clear cases reach exactly 0 and 1.
-        shares = (self(features).sigmoid() * 1.3 - 0.15).clamp(0, 1).maximum(by_color)
+        shares = (self(features).sigmoid() * 1.3 - 0.15).clamp(least, most)
         return sky.index_put(tuple(pixels.T), shares)
 
 
@@ -67,8 +69,8 @@ def describe_pixels(
     image: Float[Tensor, "height width 3"],
     classes: Float[Tensor, "row column label"],
     pixels: Int64[Tensor, "pixel 2"],
-) -> tuple[Float[Tensor, "pixel feature"], Float[Tensor, " pixel"]]:
-    """For pixels given as (row, column), the network's input and the least share of sky they can have."""
+) -> tuple[Float[Tensor, "pixel feature"], Float[Tensor, " pixel"], Float[Tensor, " pixel"]]:
+    """For pixels given as (row, column), the network's input, and their least and most share of sky."""
     cells = resize(image, *classes.shape[:2])
     sky = classes[..., Label.SKY]
     sky_colors = fill(cells, (1 - dilate(1 - sky, 1)) ** 6)
@@ -106,6 +108,10 @@ def describe_pixels(
     # A bright sky glows over twigs and leaf edges. Whatever they are, such pixels would make a white fringe.
     in_sky, near_sky, _, in_tree, _, on_pole = hint.unbind(-1)
     is_airy = (4 * (in_sky + in_tree + on_pole) - 2.6).clamp(0, 1)
-    glows = (4 * sky_color.mean(-1) - 2).clamp(0, 1) * (10 * near_sky).clamp(max=1) * is_airy
-    by_color = glows * ((share[:, 0] - GLOW_FROM) / (GLOW_TO - GLOW_FROM)).clamp(0, 1)
-    return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1), by_color
+    is_blue = (10 * (color[:, 2] - color[:, 0]) - 1).clamp(0, 1)  # Deep in a crown, white may be a wall.
+    glows = (4 * sky_color.mean(-1) - 2).clamp(0, 1) * (10 * near_sky + is_blue).clamp(max=1) * is_airy
+    least = glows * ((share[:, 0] - GLOW_FROM) / (GLOW_TO - GLOW_FROM)).clamp(0, 1)
+    # Against a bluer sky than it has met, the network gives whole tree tops away.
+    is_plain = (axis.norm(dim=-1) / PLAIN_CONTRAST - 1).clamp(0, 1)
+    most = 1 - is_plain * (1 - share[:, 0] / SURELY_MIXED).clamp(0, 1)
+    return torch.cat([*columns, *distances, hint * 2 - 1], dim=-1), least, most
