@@ -3,22 +3,27 @@
 Without them, a step to the side shows bright sky through every gap that opens behind a car or a trunk.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from scube.appearance.layers import Layers
-from scube.core.evidence import ViewEvidence
+from scube.core.camera import Camera
+from scube.core.evidence import Evidence, ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.core.scene import MIDGROUND_RANGE_M
-from scube.nn.images import blur, dilate, fill, resize
+from scube.nn.images import blur, dilate, fill, resize, sample
 
 BLOCKS_ACROSS = 96
 REACH_BLOCKS = 6  # How far behind a thing the background is carried.
 SETBACK = 1.08  # Times the background's depth, so that the backing never covers it.
 BACKGROUND_FROM = 0.8  # Of the farthest depth around: anything nearer is in front, and lends no colour.
 SIGMA_BLOCKS = 0.7
+RETREATS, RETREAT = 5, 1.25  # How often it may move back from another photo's view, and by what factor.
 LOWEST_M = -2.6  # From the camera. Under the ground, the panorama's ground colour does this job.
 
 
@@ -36,7 +41,7 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
         MIDGROUND_RANGE_M / camera.local_rays().norm(dim=-1)
     )
     means_m = camera.unproject(behind_m)
-    standing = blocks((evidence.owned & (evidence.labels > Label.TERRAIN)).float()) > 0.3
+    standing = blocks((photo.valid & (evidence.labels > Label.TERRAIN)).float()) > 0.3
     kept = standing & (dilate(1 - solid, 1) < 0.1) & (means_m[..., 2] - camera.position[2] > LOWEST_M)
 
     labels = F.interpolate(evidence.labels[None, None], kept.shape, mode="nearest-exact")[0, 0][kept]
@@ -50,3 +55,25 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
         seen=torch.zeros_like(labels, dtype=torch.bool),
         midground=torch.ones_like(labels, dtype=torch.bool),
     )
+
+
+def out_of_the_way(
+    backing: Gaussians, own: Camera, cameras: Sequence[Camera], evidence: Evidence
+) -> Gaussians:
+    """The backing, moved back along its own photo's rays wherever it would cover what others show.
+
+    What no step back can hide, as against their sky, is dropped.
+    """
+    kept = []
+    for _ in range(RETREATS):
+        in_the_way = torch.zeros_like(backing.seen)
+        for camera, maps in zip(cameras, evidence, strict=True):
+            pixels, depth_m = camera.project(backing.means_m)
+            shows = (depth_m < sample(maps.depth_m, pixels)) | (sample(maps.sky, pixels) > 0.5)
+            in_the_way |= camera.contains(pixels, depth_m) & shows
+        kept.append(backing[~in_the_way])
+        backing = backing[in_the_way]
+        means_m = own.position + RETREAT * (backing.means_m - own.position)
+        backing = replace(backing, means_m=means_m, scales_m=RETREAT * backing.scales_m)
+        backing = backing[(means_m - own.position).norm(dim=1) < MIDGROUND_RANGE_M]
+    return Gaussians.concatenate(kept)

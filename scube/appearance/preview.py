@@ -7,8 +7,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.appearance.backing import back_gaps
-from scube.appearance.imagined import covers_photos
+from scube.appearance.backing import back_gaps, out_of_the_way
 from scube.appearance.layers import Layers
 from scube.appearance.sharpening import MOST_OPACITY, sharpen
 from scube.appearance.surfels import split_into_blocks, surface_slopes, surfel_shapes
@@ -73,11 +72,8 @@ def draft_scene(
         surfels.append(sharpen(_surfels(photo, maps, origin_m), photo, rasterize))
         # Far along a drive, the guess of what lies behind a car may stand in the way of a later photo.
         others = [index for index, other in enumerate(photos) if _moved_on(photo, other)]
-        backing = back_gaps(photo, maps)
-        in_the_way = covers_photos(
-            backing, [photos[i].camera for i in others], tuple(evidence[i] for i in others)
-        )
-        backings.append(backing[~in_the_way])
+        cameras, their_maps = [photos[i].camera for i in others], tuple(evidence[i] for i in others)
+        backings.append(out_of_the_way(back_gaps(photo, maps), photo.camera, cameras, their_maps))
     return Draft(tuple(photos), tuple(surfels), tuple(backings), surfels[0][:0])
 
 
