@@ -68,6 +68,11 @@ def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
     return replace(voxels, colors=colors)
 
 
+def grain_at(points_m: Float[Tensor, "point 3"]) -> Float[Tensor, " point"]:
+    """Noise from -1 to 1 that belongs to the place."""
+    return (points_m.sum(1) * 977).sin()
+
+
 def covers_photos(
     gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence
 ) -> Bool[Tensor, " gaussian"]:

@@ -11,6 +11,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from scube.appearance.borders import with_borders_blended
+from scube.appearance.borrowing import with_borrowed_detail
 from scube.appearance.clues import gather_clues
 from scube.appearance.exposure import solve_exposures
 from scube.appearance.imagined import covers_photos, with_colors
@@ -29,6 +30,7 @@ from scube.core.rendering import Rasterizer
 from scube.core.sky import Sky
 from scube.core.tiles import Tile, keeps
 from scube.core.voxels import VoxelGrid
+from scube.nn.plan import Plan
 
 SKY_PHOTOS = 8  # The sky is the same all along a drive.
 
@@ -71,7 +73,9 @@ class Painter:
             if quality != "preview":
                 draft, voxels = self.finish(draft, tile.pick(evidence), voxels)
             draft = draft.kept(tile, tiles)
-            gaussians = specks_to_midground(draft.gaussians, draft.photos[0].opacity.numel())
+            gaussians = specks_to_midground(
+                draft.gaussians, draft.photos[0].opacity.numel(), Plan(voxels.origin_m)
+            )
             if quality == "best":
                 optimisation = Optimisation(gaussians, sky, self.rasterize)
                 for photo in draft.photos * STEPS_PER_PHOTO:
@@ -96,6 +100,7 @@ class Painter:
     def finish(self, draft: Draft, evidence: Evidence, voxels: VoxelGrid) -> tuple[Draft, VoxelGrid]:
         """The draft with VoxSplats, and the voxels with the imagined ones coloured."""
         surfels, imagined = self.voxsplat(gather_clues(draft, evidence, voxels))
+        imagined = with_borrowed_detail(imagined, Gaussians.concatenate(draft.surfels), Plan(voxels.origin_m))
         voxels = with_colors(voxels, imagined)
         imagined = imagined[~covers_photos(imagined, draft.cameras, evidence)]
         sharpened = tuple(

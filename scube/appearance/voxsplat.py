@@ -13,6 +13,7 @@ from jaxtyping import Float, Int64
 from torch import Tensor, nn
 
 from scube.appearance.clues import MAP_CHANNELS, Clues, Look
+from scube.appearance.imagined import grain_at
 from scube.appearance.surfels import thickened
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label, is_ground
@@ -25,7 +26,7 @@ from scube.nn.sparse import Features, SparseGrid, SparseUNet
 
 PIXEL_CHANNELS, IMAGINED_CHANNELS = 16, 16
 MARGIN_VOXELS = 4 * round(MIDGROUND_RANGE_M / COARSE_VOXEL_M)  # Keeps the midground's coordinates positive.
-MOST_SLIDE = 0.06  # Of a surfel's distance. The imagined voxels were made to fit where it is.
+MOST_SLIDE = 0.025  # Of a surfel's distance. The imagined voxels were made to fit where it is.
 MOST_THICKNESS = 0.018  # Of its distance too. More would show as streaks from above.
 MOST_SHIFT = 1.5  # In an imagined Gaussian's own widths.
 SHRINKING, GROWTH = 1.4, 0.6  # The bounds of its log scale.
@@ -165,7 +166,7 @@ def _inferred(clues: Clues, guesses: Features) -> Gaussians:
     candidates = [start.colors, clues.echoes[:, :3], 1.5 * clues.brightness * F.softplus(own_color)]
     colors = sum(weight * color for weight, color in zip(weights, candidates, strict=True)) / sum(weights)
     # A regressor can only give foliage its mean colour, so it also says how much leaves differ from that.
-    leaves = (start.means_m.sum(1, keepdim=True) * 977).sin() * (start.labels == Label.VEGETATION)[:, None]
+    leaves = (grain_at(start.means_m) * (start.labels == Label.VEGETATION))[:, None]
     return replace(
         start,
         means_m=start.means_m + MOST_SHIFT * start.scales_m * shift.tanh(),

@@ -13,7 +13,7 @@ from torch import Tensor
 from scube.core.capture import Capture
 from scube.core.evidence import Evidence
 from scube.core.labels import Label, is_ground
-from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, VoxelGrid
+from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_BELOW_GROUND_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
 from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
 from scube.geometry.fine import FineDenoiser
@@ -21,7 +21,7 @@ from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_CELL_M, LATENT_SHA
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.device import mixed_precision
 from scube.nn.diffusion import TIMESTEPS, sample
-from scube.nn.images import blur, fill
+from scube.nn.images import blur, dilate, fill
 from scube.nn.plan import Plan
 from scube.nn.sparse import SparseGrid
 
@@ -31,6 +31,7 @@ SIDE_MARGIN_M = 6.0  # Imagining goes this far past the sides of the photos.
 LEAST_PAVED_VOXELS = 200  # Photos that show less paving are of no street, and none is invented for them.
 TEMPERATURE = 0.87  # At 1, what lies far from all evidence is more varied, and more ragged.
 GUIDED_FROM = 0.55  # Of the noise schedule. By then the layout is settled, and guidance would only cost time.
+GROUND_LAYER = int(GRID_BELOW_GROUND_M / COARSE_VOXEL_M)
 SMALLEST_PIECE = 30  # In coarse voxels. Anything smaller that touches nothing else is a scrap in the air.
 
 
@@ -55,13 +56,13 @@ class Completer:
         generator = torch.Generator().manual_seed(seed)  # On the CPU, so that all devices draw alike.
         glimpses = [Glimpse.of(view.camera, maps) for view, maps in zip(capture.views, evidence, strict=True)]
         coarse = _on_seen_ground(self.sample_coarse(glimpses, seen.origin_m, generator), seen)
-        centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
+        centres_m = _centres_m(coarse, seen.origin_m)
         in_view = torch.stack([glimpse.camera.faces(centres_m, SIDE_MARGIN_M) for glimpse in glimpses]).any(0)
-        coarse = _without_scraps(coarse[in_view & ~_seen_through(glimpses, coarse, centres_m)])
-        centres_m = seen.origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
+        coarse = _cut_out(coarse, in_view)
+        coarse = _without_scraps(coarse[~_seen_through(glimpses, coarse, _centres_m(coarse, seen.origin_m))])
 
         positions_m = torch.stack([glimpse.camera.position for glimpse in glimpses])
-        distances_m = torch.cdist(centres_m, positions_m).amin(1)
+        distances_m = torch.cdist(_centres_m(coarse, seen.origin_m), positions_m).amin(1)
         near = everywhere | (distances_m < FINE_RANGE_M) & (distances_m.argsort().argsort() < MOST_REFINED)
         refined = near & ~is_ground(coarse.labels)
         parts = [(coarse[~refined], COARSE_SPAN)]
@@ -110,10 +111,14 @@ class Completer:
         return self.fine_vae.decode(sample(denoise, draw_noise, self.fine.config.steps), coarse.grid)
 
 
+def _centres_m(coarse: Voxels, origin_m: Float[Tensor, "3"]) -> Float[Tensor, "voxel 3"]:
+    return origin_m + (coarse.grid.coordinates + 0.5) * COARSE_VOXEL_M
+
+
 def _on_seen_ground(coarse: Voxels, seen: VoxelGrid) -> Voxels:
     """Raise or lower each column of voxels, so that the imagined ground meets the seen one."""
     plan, coordinates = Plan(seen.origin_m), coarse.grid.coordinates
-    centres_m = seen.origin_m + (coordinates + 0.5) * COARSE_VOXEL_M
+    centres_m = _centres_m(coarse, seen.origin_m)
     imagined_m, seen_m = centres_m[is_ground(coarse.labels)], seen.centers_m[is_ground(seen.labels)]
     heights_m, weights = plan.draw(seen_m, seen_m[:, 2:])
     offsets_m = blur(fill(heights_m - fill(*plan.draw(imagined_m, imagined_m[:, 2:])), weights), 2)
@@ -122,6 +127,21 @@ def _on_seen_ground(coarse: Voxels, seen: VoxelGrid) -> Voxels:
     shifted = Voxels(SparseGrid(coordinates + F.pad(layers, (2, 0))), coarse.labels)
     z = shifted.grid.coordinates[:, 2]
     return shifted[(z >= 0) & (z < FLOOR + LAYERS)]
+
+
+def _cut_out(coarse: Voxels, kept: Bool[Tensor, " voxel"]) -> Voxels:
+    """The kept voxels. A house that the cut runs through gets a wall there, as in a model of a town."""
+    x, y, z = coarse.grid.coordinates.T
+    labels = coarse.labels.new_zeros(*COARSE_SHAPE[:2], FLOOR + LAYERS)
+    labels[x[kept], y[kept], z[kept]] = coarse.labels[kept]
+    dropped = torch.zeros_like(labels[..., 0])
+    dropped[x[~kept], y[~kept]] = 1
+    at_cut = dilate(dropped, 1) > 0
+    columns = labels[at_cut]
+    under_roof = (columns == Label.BUILDING).flip(1).cummax(1).values.flip(1)
+    floor = (columns > 0).cummax(1).values | (torch.arange(FLOOR + LAYERS, device=z.device) >= GROUND_LAYER)
+    labels[at_cut] = columns.masked_fill(under_roof & floor & (columns == 0), Label.BUILDING)
+    return Voxels.from_dense(labels)
 
 
 def _seen_through(

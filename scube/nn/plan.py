@@ -9,6 +9,8 @@ from torch import Tensor
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_SHAPE
 from scube.nn.images import sample
 
+SIDE = GRID_SHAPE[0] // COARSE_SPAN
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -20,16 +22,25 @@ class Plan:
         self, points_m: Float[Tensor, "point 3"], values: Float[Tensor, "point channel"]
     ) -> tuple[Tensor, Tensor]:
         """The mean of the values in each column, and 1 in the columns that have any."""
-        side = GRID_SHAPE[0] // COARSE_SPAN
-        x, y = self._pixels(points_m).long().clamp(0, side - 1).T
-        sums = values.new_zeros(side * side, values.shape[1] + 1).index_add(
-            0, y * side + x, F.pad(values, (0, 1), value=1)
-        )
-        sums = sums.view(side, side, -1)
+        sums = self.sums(points_m, F.pad(values, (0, 1), value=1))
         return sums[..., :-1] / sums[..., -1:].clamp(min=1), sums[..., -1].clamp(max=1)
+
+    def sums(self, points_m: Float[Tensor, "point 3"], values: Float[Tensor, "point channel"]) -> Tensor:
+        empty = values.new_zeros(SIDE * SIDE, values.shape[1])
+        return empty.index_add(0, self._columns(points_m), values).view(SIDE, SIDE, -1)
+
+    def tops(self, points_m: Float[Tensor, "point 3"]) -> tuple[Tensor, Tensor]:
+        """The height of the highest point in each column, and 1 in the columns that have any."""
+        columns, empty = self._columns(points_m), points_m.new_zeros(SIDE * SIDE)
+        tops_m = empty.scatter_reduce(0, columns, points_m[:, 2], "amax", include_self=False)
+        return tops_m.view(SIDE, SIDE), empty.index_fill(0, columns, 1).view(SIDE, SIDE)
 
     def read(self, picture: Tensor, points_m: Float[Tensor, "point 3"]) -> Float[Tensor, "point channel"]:
         return sample(picture, self._pixels(points_m))
+
+    def _columns(self, points_m: Tensor) -> Tensor:
+        x, y = self._pixels(points_m).long().clamp(0, SIDE - 1).T
+        return y * SIDE + x
 
     def _pixels(self, points_m: Tensor) -> Tensor:
         return (points_m - self.origin_m)[:, :2] / COARSE_VOXEL_M

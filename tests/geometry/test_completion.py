@@ -4,10 +4,11 @@ import pytest
 import torch
 
 import scube
-from scube.core.labels import is_ground
+from scube.core.labels import Label, is_ground
 from scube.evaluation.hidden import holes_from_above
 from scube.evaluation.metrics import psnr
 from scube.evaluation.procedural import iou
+from scube.geometry.completion import GROUND_LAYER, _cut_out
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
 from scube.nn.sparse import SparseGrid
 from tests.streets import daylight_street, write_clip
@@ -68,3 +69,14 @@ def test_a_seed_repeats_a_completion_and_another_gives_another(clip, standard):
     again, other = (scube.reconstruct(clip, quality="standard", seed=seed) for seed in (0, 1))
     assert torch.equal(again.voxels.indices, standard.voxels.indices)
     assert 0.15 < iou(coarse(other.voxels), coarse(standard.voxels)) < 0.95
+
+
+def test_a_house_that_the_edge_of_the_scene_cuts_gets_a_wall_there():
+    labels = torch.zeros(20, 20, 50, dtype=torch.uint8)
+    labels[..., GROUND_LAYER], labels[5:15, 5:15, 45] = Label.ROAD, Label.BUILDING
+    street = Voxels.from_dense(labels)
+    cut = _cut_out(street, street.grid.coordinates[:, 0] < 10)
+    x, y, z = cut.grid.coordinates.T
+    wall = (z > GROUND_LAYER) & (z < 45)
+    assert x.max() == 9 and (x[wall] == 9).all() and (cut.labels[wall] == Label.BUILDING).all()
+    assert y[wall].unique().tolist() == [*range(5, 15)] and wall.sum() == 10 * (44 - GROUND_LAYER)
