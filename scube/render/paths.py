@@ -18,14 +18,16 @@ WIDTH, HEIGHT = 960, 540
 FRAMES_PER_SECOND = 24
 FRAMES = 6 * FRAMES_PER_SECOND
 
-ORBIT_FOV_DEG = 60.0
+ORBIT_FOV_DEG = 68.0
 ORBIT_PITCH_DEG = -45.0  # Steep enough to show the layout, and flat enough to show the walls.
+STEEP_PITCH_DEG = -68.0  # From the sides and from behind, where imagined houses would hide the street.
 RISE_SHARE = 0.45  # Of the video's length.
+CIRCLE_FROM = 0.22  # Until then it rises straight back from the photo, and so stays over the street.
 SWING_DEG = 45.0  # To either side. Farther round, one would see the backs of surfaces that have none.
 
 FRAMED_RANGE_M = 45.0  # Farther from the cameras, surfaces are too sparse to be worth framing.
 OUTLIER_SHARE = 0.05
-FRAMING_MARGIN = 1.3  # The frame is wider than it is high.
+FRAMING_MARGIN = 1.5  # The frame is wider than it is high.
 FRAMING_VOXELS = 50_000  # A sample of this many settles the framing.
 # The length of the cameras' mean direction: 0.1 for a 360° rig, and 0.5 for five cameras over 180°.
 SURROUND_MEAN_DIRECTION = 0.3
@@ -50,11 +52,13 @@ def birds_eye_path(scene: SceneData) -> list[Camera]:
     cameras = []
     for share, yaw_deg in zip(progress, _orbit_yaws_deg(scene, progress), strict=True):
         risen = smoothstep(0, RISE_SHARE, share)
-        orbit_forward = pose_from_angles((0, 0, 0), yaw_deg, ORBIT_PITCH_DEG)[:3, 2]
+        aside = smoothstep(0, 90, abs(math.remainder(yaw_deg - float(photo_angles[0]), 360)))
+        pitch_deg = ORBIT_PITCH_DEG + aside * (STEEP_PITCH_DEG - ORBIT_PITCH_DEG)
+        orbit_forward = pose_from_angles((0, 0, 0), yaw_deg, pitch_deg)[:3, 2]
         x, y, z = photo.position.lerp(center_m - distance_m * orbit_forward, risen).tolist()
         # The gaze drops ahead of the climb, or the street would sink out of the frame.
         turned = 1 - (1 - risen) ** 2
-        angles = photo_angles.lerp(torch.tensor([yaw_deg, ORBIT_PITCH_DEG, 0]), turned)
+        angles = photo_angles.lerp(torch.tensor([yaw_deg, pitch_deg, 0]), turned)
         fx, fy, cx, cy = photo_lens.lerp(orbit_lens, risen).tolist()
         cameras.append(Camera(WIDTH, HEIGHT, fx, fy, cx, cy, pose_from_angles((x, y, z), *angles.tolist())))
     return cameras
@@ -124,7 +128,7 @@ def _orbit_yaws_deg(scene: SceneData, progress: list[float]) -> list[float]:
     x, y, _ = torch.stack([camera.forward for camera in cameras]).mean(dim=0).tolist()
     completed = (~scene.voxels.seen).sum() > COMPLETED_SHARE * len(scene.voxels)
     if completed or math.hypot(x, y) < SURROUND_MEAN_DIRECTION:
-        return [photo_yaw_deg + 360 * smoothstep(0.1, 1, share) for share in progress]
+        return [photo_yaw_deg + 360 * smoothstep(CIRCLE_FROM, 1, share) for share in progress]
     heading_deg = photo_yaw_deg + math.remainder(math.degrees(math.atan2(y, x)) - photo_yaw_deg, 360)
     # Out to the first photo's side while rising, then across to the other.
     swing_deg = math.copysign(SWING_DEG, photo_yaw_deg - heading_deg)

@@ -47,8 +47,8 @@ def test_the_flight_is_smooth_and_climbs_above_the_fade(rig):
     poses = torch.stack([camera.camera_to_scene for camera in path])
     assert poses[:, :3, 3].diff(n=2, dim=0).norm(dim=1).max() < 0.4
     assert poses[:, :3, :3].diff(dim=0).abs().max() < 0.1
-    assert poses[:, 2, 3].diff().min() > -1e-4
-    assert path[-1].position[2] > 1.6 + FADE_END_M - 1e-3
+    assert poses[:60, 2, 3].diff().min() > 0
+    assert poses[65:, 2, 3].min() > 1.6 + FADE_END_M - 1e-3
 
 
 @pytest.mark.parametrize("rig", RIGS)
