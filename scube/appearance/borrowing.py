@@ -9,15 +9,14 @@ from dataclasses import replace
 
 import torch
 from jaxtyping import Bool, Float
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from scube.appearance.facades import cut_swatches, square_to
-from scube.appearance.imagined import NEAR_ENOUGH, grain_at
+from scube.appearance.imagined import grain_at, nearest_rows
 from scube.core.gaussians import Gaussians
-from scube.core.labels import Label
+from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_VOXEL_M
-from scube.nn.images import blur, fill
+from scube.nn.images import blur, dilate, fill
 from scube.nn.plan import Plan
 
 WALL_SHARE, LEAF_SHARE = 0.8, 0.7  # Of the colour. The rest stays the network's, which knows of shade.
@@ -35,6 +34,10 @@ def with_borrowed_detail(imagined: Gaussians, seen: Gaussians, plan: Plan) -> Ga
     houses, crowns = imagined.labels == Label.BUILDING, imagined.labels == Label.VEGETATION
     if houses.any():
         colors[houses] = _house_colors(imagined[houses], seen[near == Label.BUILDING], plan)
+        # A bright floor would show through every chink in a roof.
+        floors, built = is_ground(imagined.labels), plan.tops(imagined.means_m[houses])[1]
+        indoors = plan.read(1 - dilate(1 - dilate(built, 3), 4), imagined.means_m[floors])[:, None]
+        colors[floors] = colors[floors].lerp(colors[houses].mean(0), indoors)
     if crowns.any():
         colors[crowns] = _leaf_colors(imagined[crowns], seen[near == Label.VEGETATION])
     return replace(imagined, colors=colors)
@@ -75,8 +78,6 @@ def _leaf_colors(crowns: Gaussians, leaves: Gaussians) -> Float[Tensor, "gaussia
     leaves = leaves[leaves.colors[:, 2] < leaves.colors[:, 1] + SKY_MARGIN]
     if len(leaves) < LEAST_LEAVES:
         return crowns.colors
-    leaves_m = leaves.means_m.cpu()
-    tree, scatter = KDTree(leaves_m), torch.randn(len(crowns), 3, generator=torch.Generator().manual_seed(0))
-    _, nearest = tree.query(crowns.means_m.cpu(), eps=NEAR_ENOUGH)
-    _, chosen = tree.query(leaves_m[nearest] + LEAF_SCATTER_M * scatter, eps=NEAR_ENOUGH)
-    return crowns.colors.lerp(leaves.colors[chosen].clamp(0, 1), LEAF_SHARE)
+    scatter = torch.randn(len(crowns), 3, generator=torch.Generator().manual_seed(0)).to(crowns.means_m)
+    around_m = leaves.means_m[nearest_rows(leaves.means_m, crowns.means_m)] + LEAF_SCATTER_M * scatter
+    return crowns.colors.lerp(leaves.colors[nearest_rows(leaves.means_m, around_m)].clamp(0, 1), LEAF_SHARE)

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.appearance.imagined import covers_photos, place_imagined, with_ground_hidden
+from scube.appearance.imagined import out_of_sight, place_imagined, with_ground_hidden
 from scube.appearance.layers import Layers
 from scube.appearance.preview import Draft
 from scube.core.camera import Camera
@@ -45,7 +45,7 @@ class Clues:
 def gather_clues(draft: Draft, evidence: Evidence, voxels: VoxelGrid) -> Clues:
     seen = Gaussians.concatenate(draft.surfels)
     imagined = with_ground_hidden(place_imagined(voxels, seen), draft.cameras, evidence)
-    imagined = imagined[~covers_photos(imagined, draft.cameras, evidence)]
+    imagined = out_of_sight(imagined, draft.cameras, evidence)
     echoes = imagined.colors.new_zeros(len(imagined), 4)
     for photo, maps in zip(draft.photos, evidence, strict=True):
         offered = _echoes(imagined, photo, maps)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int64
 from scipy.spatial import KDTree
 from torch import Tensor
 
@@ -22,6 +22,7 @@ OBJECT_SIGMA = 0.55  # In voxels.
 GROUND_SIGMAS = (0.75, 0.75, 0.1)
 GROUND_SINK_M = 0.12  # Imagined ground lies this far under the seen one, and so never covers it.
 MOST_SINKINGS = 12
+ROOF_SINK_M, ROOF_SINKINGS = 0.5, 3
 OPACITY = 0.95
 REACH_SIGMAS = 2.8
 SEE_THROUGH = 0.2  # A pixel with more sky than this hides nothing.
@@ -61,11 +62,18 @@ def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
     """The voxels, of which each imagined one takes the colour of a Gaussian near it."""
     if not len(imagined):
         return voxels[voxels.seen]
-    tree = KDTree(imagined.means_m.cpu(), balanced_tree=False, compact_nodes=False)
-    _, nearest = tree.query(voxels[~voxels.seen].centers_m.cpu(), eps=NEAR_ENOUGH)
+    nearest = nearest_rows(imagined.means_m, voxels[~voxels.seen].centers_m)
     colors = voxels.colors.clone()
     colors[~voxels.seen] = (imagined.colors[nearest].clamp(0, 1) * 255).round().byte()
     return replace(voxels, colors=colors)
+
+
+def nearest_rows(
+    known_m: Float[Tensor, "known 3"], points_m: Float[Tensor, "point 3"]
+) -> Int64[Tensor, " point"]:
+    """For each point, the row of a known one that is about the nearest."""
+    tree = KDTree(known_m.cpu(), balanced_tree=False, compact_nodes=False)
+    return torch.from_numpy(tree.query(points_m.cpu(), eps=NEAR_ENOUGH)[1]).to(known_m.device)
 
 
 def grain_at(points_m: Float[Tensor, "point 3"]) -> Float[Tensor, " point"]:
@@ -73,7 +81,19 @@ def grain_at(points_m: Float[Tensor, "point 3"]) -> Float[Tensor, " point"]:
     return (points_m.sum(1) * 977).sin()
 
 
-def covers_photos(
+def out_of_sight(gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence) -> Gaussians:
+    """Without those that would show in a photo. Roofs are lowered first, or they would be full of holes."""
+    covering = _covers_photos(gaussians, cameras, evidence)
+    kept, roofs = [gaussians[~covering]], gaussians[covering & (gaussians.labels == Label.BUILDING)]
+    for _ in range(ROOF_SINKINGS):
+        roofs = replace(roofs, means_m=roofs.means_m - roofs.means_m.new_tensor([0, 0, ROOF_SINK_M]))
+        covering = _covers_photos(roofs, cameras, evidence)
+        kept.append(roofs[~covering])
+        roofs = roofs[covering]
+    return Gaussians.concatenate(kept)
+
+
+def _covers_photos(
     gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence
 ) -> Bool[Tensor, " gaussian"]:
     """Which Gaussians would show in a photo. The imagined ground lies under the seen one, and never does."""

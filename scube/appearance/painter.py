@@ -10,11 +10,12 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from scube.appearance.apron import with_apron
 from scube.appearance.borders import with_borders_blended
 from scube.appearance.borrowing import with_borrowed_detail
 from scube.appearance.clues import gather_clues
 from scube.appearance.exposure import solve_exposures
-from scube.appearance.imagined import covers_photos, with_colors
+from scube.appearance.imagined import out_of_sight, with_colors
 from scube.appearance.layers import separate
 from scube.appearance.optimisation import STEPS_PER_PHOTO, Optimisation
 from scube.appearance.preview import Draft, draft_scene
@@ -100,9 +101,11 @@ class Painter:
     def finish(self, draft: Draft, evidence: Evidence, voxels: VoxelGrid) -> tuple[Draft, VoxelGrid]:
         """The draft with VoxSplats, and the voxels with the imagined ones coloured."""
         surfels, imagined = self.voxsplat(gather_clues(draft, evidence, voxels))
-        imagined = with_borrowed_detail(imagined, Gaussians.concatenate(draft.surfels), Plan(voxels.origin_m))
+        seen, plan = Gaussians.concatenate(draft.surfels), Plan(voxels.origin_m)
+        imagined = with_borrowed_detail(imagined, seen, plan)
         voxels = with_colors(voxels, imagined)
-        imagined = imagined[~covers_photos(imagined, draft.cameras, evidence)]
+        imagined = out_of_sight(imagined, draft.cameras, evidence)
+        imagined = with_apron(imagined, seen, draft.cameras, evidence, plan)
         sharpened = tuple(
             sharpen(own, photo, self.rasterize, [backing, imagined])
             for own, photo, backing in zip(surfels, draft.photos, draft.backings, strict=True)
