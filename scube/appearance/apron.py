@@ -33,6 +33,8 @@ def with_apron(
 ) -> Gaussians:
     """The imagined Gaussians, with fine ones in place of their ground wherever it borders the seen ground."""
     on_ground, positions_m = is_ground(imagined.labels), torch.stack([one.position[:2] for one in cameras])
+    # Farther along a drive, earlier photos show the ground under the camera.
+    positions_m = positions_m[(positions_m - positions_m[0]).norm(dim=1) < RANGE_M]
     near = seen[is_ground(seen.labels) & (torch.cdist(seen.means_m[:, :2], positions_m).amin(1) < RANGE_M)]
     corner_m = positions_m.amin(0) - RANGE_M
     maps, known = _from_above(near, corner_m, positions_m.amax(0) + RANGE_M + TEXEL_M)
