@@ -20,7 +20,7 @@ RAMP_JUMP = 0.35  # In log depth, across a cell. Cutting gentler ramps would tea
 NEAR_FROM = 0.4
 # What makes a cell a poor choice, against a cost of 1 for being one cell away.
 COLOR_COST = 60.0  # Per squared sRGB difference.
-SLOPE_COST = 4.0  # For a cell that is itself on the way from near to far.
+SLOPE_COST = 2.5  # For a cell that is itself on the way from near to far.
 SKY_COST = 4.0
 FAR_COST = 4.0  # Per unit of log depth, where that is a guess.
 

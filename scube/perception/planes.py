@@ -23,6 +23,7 @@ VEHICLE_SCALES = ((1, 0.02), (2, 0.03))
 UPRIGHTNESS = 0.02  # The cost of a wall's lean. A pitched roof has enough evidence to pay it.
 FARTHEST_MOVE = 0.2  # A cell this far off the plane is something else: a balcony, or a gap.
 WINDOW_RADIUS = 2
+MATCHED_SHARE = 0.4  # Of its way to the plane, for a cell that was measured: much of its relief is real.
 
 
 def flatten_surfaces(cells: Cells) -> Cells:
@@ -37,7 +38,8 @@ def flatten_surfaces(cells: Cells) -> Cells:
         weights = (2.5 * probability.double() - 0.75).clamp(0, 1)
         for stride, tolerance in scales:
             inverse_depth = _flatten(inverse_depth, rays, weights, stride, tolerance, uprightness)
-    return replace(cells, depth_m=1 / inverse_depth.float())
+    flat_m = 1 / inverse_depth.float()
+    return replace(cells, depth_m=flat_m.where(cells.guessed, cells.depth_m.lerp(flat_m, MATCHED_SHARE)))
 
 
 def _flatten(

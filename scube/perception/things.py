@@ -14,7 +14,7 @@ HALF_DEPTHS_M = {Label.PERSON: 0.2, Label.POLE: 0.1}
 WIDEST_M = 2.0  # Anything wider is a crowd or a gantry, and may really reach far back.
 OWN_QUANTILE = 0.35  # The errors are nearly all on the far side.
 # LiDAR rarely reaches a crown, so the decoder takes tall trees for smaller, nearer ones.
-CROWN_FROM_M, CROWN_TO_M, CROWN_SETBACK = 2.0, 10.0, 0.27
+CROWN_FROM_M, CROWN_TO_M, CROWN_SETBACK = 3.0, 12.0, 0.5
 
 
 def gather_slender_things(cells: Cells) -> Cells:
