@@ -14,7 +14,7 @@ from torch import Tensor
 
 from scube.core.capture import Capture
 from scube.nn.device import mixed_precision
-from scube.nn.diffusion import sample
+from scube.nn.diffusion import TIMESTEPS, sample
 from scube.text.denoisers import DETAIL_SIGNAL, SKETCH_SIGNAL, Enlarger, Sketcher, Views, colors, resized
 from scube.text.drawing import Steps, Wish, capture_of
 from scube.text.rig import LAYERS, SIDES_PX, YAWS_DEG, rig_cameras, rig_rays
@@ -23,6 +23,9 @@ from scube.text.words import WordEncoder
 
 BUILT_IN = "built-in"
 NOTE = "The views were drawn by the built-in model, which knows only empty, computer-made streets."
+PROMPTED_FROM = 0.4  # Of the noise schedule. By then the prompt has had its say.
+# A small network errs towards a grey smear, and a part of it errs more. So it is steered away from that part.
+SHARPENING, SHARPENED_BELOW = 0.17, 0.75
 
 Estimate = Callable[[Views, Tensor], Views]  # From noisy views and a timestep to clean ones.
 
@@ -62,11 +65,18 @@ class BuiltInGenerator:
         return capture_of(rig_cameras(SIDES_PX[-1]), images.unbind(), height_known=True, notes=[NOTE])
 
     def _sketching(self, wish: Wish) -> Estimate:
-        words, rays = self.encode([wish.prompt, wish.negative]), self.rays[SIDES_PX[0]]
+        (wanted, unwanted), rays = self.encode([wish.prompt, wish.negative]).split(1), self.rays[SIDES_PX[0]]
 
         def estimate(noisy: Views, timestep: Tensor) -> Views:
-            wanted, unwanted = self.sketcher(torch.cat([noisy, noisy]), timestep.expand(2), rays, words)[0]
-            return SKETCH_SIGNAL * unwanted.lerp(wanted, self.sketcher.config.guidance)[None]
+            def guess(prompt: Tensor, shallow: bool = False) -> Views:
+                return self.sketcher(noisy, timestep, rays, prompt, shallow)[0]
+
+            clean = plain = guess(wanted)
+            if timestep >= PROMPTED_FROM * TIMESTEPS:
+                clean = guess(unwanted).lerp(plain, self.sketcher.config.guidance)
+            if timestep < SHARPENED_BELOW * TIMESTEPS:
+                clean = clean + SHARPENING * (plain - guess(wanted, shallow=True))
+            return SKETCH_SIGNAL * clean
 
         return estimate
 

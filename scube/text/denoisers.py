@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from scube.nn.diffusion import TimeGain, signal_and_noise
 from scube.nn.network import Network
-from scube.text.rig import LAYERS, YAWS_DEG
+from scube.text.rig import LAYERS
 from scube.text.unet import UNet
 from scube.text.words import WORD_CHANNELS, Words
 
@@ -26,7 +26,7 @@ SPREADS = (0.25, 0.25, 0.25, 0.35, 0.7, 0.7, 0.7, 0.7)
 # Standardised views are diffused at this size. Small, it spends more of the schedule on their layout.
 SKETCH_SIGNAL = 0.3
 DETAIL_SIGNAL = 3.0  # What a doubling adds is faint.
-GIST_SIDE = 4
+TAGS = 21  # What training knows of a street: its kind, hour, weather, season and trees.
 READING_HEADS, READING_CHANNELS = 16, 16
 
 
@@ -51,8 +51,8 @@ class SketcherConfig:
     local_blocks: int = 2
     cross_view_blocks: int = 4
     condition: int = 96
-    steps: int = 40
-    guidance: float = 4.0
+    steps: int = 24
+    guidance: float = 3.0
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ class EnlargerConfig:
     channels: tuple[int, ...] = (48, 96)
     local_blocks: int = 3
     condition: int = 32
-    steps: tuple[int, ...] = (14, 12, 8)  # For each doubling.
+    steps: tuple[int, ...] = (4, 3, 2)  # For each doubling.
 
 
 class Reader(nn.Module):
-    """Sums a prompt up. Each head learns which of its words to heed."""
+    """Sums a prompt up. Each head learns which of its phrases to heed."""
 
     def __init__(self, condition: int) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class Reader(nn.Module):
         shares = self.heed(words).masked_fill(~words.any(-1, keepdim=True), -torch.inf).softmax(dim=1)
         meanings = self.meaning(words).unflatten(-1, (READING_HEADS, -1))
         heard = einsum(
-            shares, meanings, "prompt token head, prompt token head channel -> prompt head channel"
+            shares, meanings, "prompt phrase head, prompt phrase head channel -> prompt head channel"
         )
         return self.summary(heard.flatten(1))
 
@@ -91,7 +91,7 @@ class Sketcher(Network):
         super().__init__(config)
         width = config.condition
         self.read = Reader(width)
-        self.gist = nn.Linear(width, len(YAWS_DEG) * GIST_SIDE**2 * LAYERS)
+        self.tag = nn.Linear(width, TAGS)
         self.time = TimeGain(width)
         self.mix = nn.Sequential(nn.Linear(2 * width, 2 * width), nn.SiLU(), nn.Linear(2 * width, width))
         self.unet = UNet(
@@ -99,18 +99,17 @@ class Sketcher(Network):
         )
 
     def forward(
-        self, noisy: Views, timesteps: Int64[Tensor, " rig"], rays: Rays, words: Words
-    ) -> tuple[Views, Float[Tensor, "prompt view side side layer"]]:
-        """The standardised clean views, and each prompt's gist: thumbnails guessed from the words alone.
+        self, noisy: Views, timesteps: Int64[Tensor, " rig"], rays: Rays, words: Words, shallow: bool = False
+    ) -> tuple[Views, Float[Tensor, "prompt tag"]]:
+        """The standardised clean views, and a guess at each prompt's tags, on which the views do not depend.
 
-        Gists cost next to nothing, so training teaches the reader with many more prompts than rigs.
+        Guesses cost next to nothing, so training teaches the reader with many more prompts than rigs.
         """
         summary = self.read(words)
         condition = self.mix(torch.cat([summary[: len(noisy)], self.time(timesteps) - 1], dim=-1))
         signal, noise = signal_and_noise(timesteps)
         spread = torch.hypot(signal * SKETCH_SIGNAL, noise)[:, None, None, None, None]
-        gists = self.gist(summary).unflatten(-1, (len(YAWS_DEG), GIST_SIDE, GIST_SIDE, LAYERS))
-        return self.unet(noisy / spread, rays, condition), gists.float()
+        return self.unet(noisy / spread, rays, condition, shallow), self.tag(summary).float()
 
 
 class Enlarger(Network):

@@ -89,8 +89,13 @@ class UNet(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def forward(
-        self, pictures: Features, rays: Float[Tensor, "#rig view row column 3"], condition: Condition
+        self,
+        pictures: Features,
+        rays: Float[Tensor, "#rig view row column 3"],
+        condition: Condition,
+        shallow: bool = False,
     ) -> Features:
+        """`shallow` leaves out most of the lowest level."""
         features, skips = self.stem(_fold(pictures, PATCH_PX)), []
         for level, from_rays in enumerate(self.from_rays):
             stride = PATCH_PX << level
@@ -98,7 +103,7 @@ class UNet(nn.Module):
             if level < len(self.down):
                 skips.append(self.down[level](features, condition))
                 features = self.shrink[level](_fold(skips[-1], 2))
-        for block in self.lowest:
+        for block in self.lowest[1 : len(self.lowest) // 2] if shallow else self.lowest:
             features = block(features, condition)
         for grow, block in zip(reversed(self.grow), reversed(self.up), strict=True):
             features = block(skips.pop() + _unfold(grow(features), 2), condition)

@@ -4,6 +4,7 @@ import torch
 import scube
 from scube.text.rig import rig_cameras, rig_rays
 from scube.text.seams import Seams
+from scube.text.words import phrases_of
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
@@ -39,3 +40,15 @@ def test_the_gpu_draws_the_street_that_the_cpu_does():
     assert (
         on_cpu.capture.views[0].image.float().mean() - on_gpu.capture.views[0].image.float().mean()
     ).abs() < 10
+
+
+@pytest.mark.parametrize(
+    ("prompt", "phrases"),
+    [
+        ("a long snowy road, at dusk.", ["a long snowy", "long snowy road", "at dusk"]),
+        ("?!", [""]),
+        ("", [""]),
+    ],
+)
+def test_a_prompt_is_read_in_runs_of_words_within_its_clauses(prompt, phrases):
+    assert phrases_of(prompt) == phrases

@@ -65,6 +65,13 @@ def setting_of(seed: int) -> Setting:
     return choose_setting(np.random.default_rng([seed, 6]), ODDS)
 
 
+def tags_of(seed: int) -> list[float]:
+    """For each kind of street, hour, weather, season and amount of trees, 1 if the street has it."""
+    setting = setting_of(seed)
+    own = setting.district, setting.hour, setting.weather, setting.season, setting.greenery
+    return [float(tag is one) for one in own for tag in type(one)]
+
+
 def empty_street(seed: int) -> Street:
     """A street with no vehicles or people: a model this small would draw them as smudges."""
     street = make_street(seed, setting_of(seed))

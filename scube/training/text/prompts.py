@@ -15,7 +15,9 @@ from scube.training.streets.captions import (
 )
 from scube.training.streets.chance import pick
 from scube.training.streets.setting import Greenery, Hour, Season, Setting, Weather
+from scube.training.text import vocabulary
 
+RARE_SHARE = 0.5  # Of the phrases, which come from the wider vocabulary.
 HOUR_ADJECTIVES = {
     Hour.DAY: phrases("daytime|daylit|midday"),
     Hour.DUSK: phrases("evening|twilit|sunset|dusky"),
@@ -46,6 +48,9 @@ ASIDES = phrases(
 def write_prompt(rng: Generator, setting: Setting) -> str:
     adjectives, details = [pick(rng, FILLERS)] * (rng.random() < 0.25), list[str]()
 
+    def usual_or_rare(usual: list[str], rare: list[str]) -> list[str]:
+        return rare if rare and rng.random() < RARE_SHARE else usual
+
     def tell(share: float, as_details: list[str], as_adjectives: list[str]) -> None:
         if rng.random() < share:
             words, choices = (adjectives, as_adjectives) if rng.random() < 0.3 else (details, as_details)
@@ -53,20 +58,24 @@ def write_prompt(rng: Generator, setting: Setting) -> str:
             words.append(pick(rng, sunless if setting.hour is Hour.NIGHT else choices))
 
     is_fair = setting.weather in (Weather.CLEAR, Weather.CLOUDS)
-    tell(0.5 if setting.hour is Hour.DAY else 1, HOURS[setting.hour], HOUR_ADJECTIVES[setting.hour])
-    tell(0.6 if is_fair else 1, WEATHERS[setting.weather], WEATHER_ADJECTIVES[setting.weather])
+    hours = usual_or_rare(HOURS[setting.hour], vocabulary.HOURS[setting.hour])
+    tell(0.5 if setting.hour is Hour.DAY else 1, hours, HOUR_ADJECTIVES[setting.hour])
+    weathers = usual_or_rare(WEATHERS[setting.weather], vocabulary.WEATHERS[setting.weather])
+    tell(0.6 if is_fair else 1, weathers, WEATHER_ADJECTIVES[setting.weather])
     plain = setting.season is Season.SUMMER or setting.weather is Weather.SNOW
     trees = "trees" if rng.random() < (0.7 if setting.weather is Weather.SNOW else 0.3) else None
     amounts = [
         amount.format(trees or pick(rng, TREES[setting.season])) for amount in AMOUNTS[setting.greenery]
     ]
+    amounts = usual_or_rare(amounts, vocabulary.GREENERIES[setting.greenery])
     tell(0.4 if setting.greenery is Greenery.SOME else 0.8, amounts, GREENERY_ADJECTIVES[setting.greenery])
     if setting.weather is not Weather.SNOW and rng.random() < (0.1 if plain else 0.8):
         details.append(pick(rng, SEASONS[setting.season]))
     details += [pick(rng, ASIDES)] * (rng.random() < 0.25)
     rng.shuffle(adjectives)
     rng.shuffle(details)
-    place = pick(rng, PLACES[setting.district]) if rng.random() < 0.93 else pick(rng, ["street", "road"])
+    places = usual_or_rare(PLACES[setting.district], vocabulary.PLACES[setting.district])
+    place = pick(rng, places) if rng.random() < 0.93 else pick(rng, ["street", "road"])
     subject = " ".join(" ".join([pick(rng, LEADS), *adjectives, place]).split())
     parts = [subject, *details]
     if rng.random() < 0.25:

@@ -1,20 +1,18 @@
 """How the text model's sketcher and enlarger are trained."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float, Int64, UInt8
-from rich.progress import track
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from scube.nn.diffusion import TIMESTEPS, signal_and_noise
 from scube.text.denoisers import (
     DETAIL_SIGNAL,
-    GIST_SIDE,
     SKETCH_SIGNAL,
+    TAGS,
     Enlarger,
     Sketcher,
     Views,
@@ -23,60 +21,59 @@ from scube.text.denoisers import (
 )
 from scube.text.rig import SIDES_PX, YAWS_DEG, rig_rays
 from scube.text.words import WordEncoder
-from scube.training.text.album import LARGE_EVERY, Album, large_view, setting_of
+from scube.training.text.album import LARGE_EVERY, Album, large_view, setting_of, tags_of
+from scube.training.text.critic import Critic, Tags
 from scube.training.text.prompts import write_prompt
 
-RIGS_PER_STEP, GISTS_PER_STEP = 10, 192
-PROMPTS_PER_STREET = 16
+RIGS_PER_STEP, PROMPTS_PER_STEP = 10, 128
+PROMPTS_PER_STREET = 24
 UNPROMPTED_SHARE = 0.1  # For classifier-free guidance.
-WORD_NOISE = 0.35  # Stands in for the wordings that the prompts lack.
-GIST_WEIGHT = 3.0
-CROPS_PER_STEP, CROP_PX = 24, 64
+MOST_WORD_NOISE = 1.8  # Stands in for the wordings that the prompts lack.
+TAG_WEIGHT = 0.5
+CROPS_PER_STEP, CROP_PX = 20, 64
 # The smaller picture is spoilt by up to this much, as a generated one is.
-MOST_SOFTENING, MOST_GRAIN = 0.7, 0.06
+MOST_SOFTENING, MOST_GRAIN = 0.8, 0.06
 # Errors count as in v-prediction, but no more than at this noise level: the faintest detail matters least.
 LEAST_NOISE = 0.4
+CRITICISED_RIGS = 5  # The least noisy of a batch. What is added to a noisier one drowns at the next step.
+CRITIC_PULL = 0.8  # How far the critic may draw an estimate from the mean, as a share of its error.
 
 
 @dataclass
 class SketcherRecipe:
     network: Sketcher
     album: Album
-    learning_rate: float = 2e-3
-    prompts: list[list[Float[Tensor, "token channel"]]] = field(default_factory=list)  # By street.
+    learning_rate: float = 1.5e-3
 
     def prepare(self, device: torch.device) -> None:
         self.album.fill()
-        encode = WordEncoder(device)
-        for seed in track(range(self.album.streets), "Encoding prompts"):
-            rng = np.random.default_rng([seed, 8])
-            words = encode([write_prompt(rng, setting_of(seed)) for _ in range(PROMPTS_PER_STREET)])
-            self.prompts.append([prompt[prompt.any(-1)] for prompt in words])
-        self.unprompted = encode([""])[0]
-        self.rays = rig_rays(SIDES_PX[0])[None].to(device)
-        gists = [resized(_views(page["rigs"]), GIST_SIDE).mean(0) for page in self.album.pages]
-        self.gists = torch.stack([(gist + _mirrored(gist)) / 2 for gist in gists]).to(device)
+        rng, streets = np.random.default_rng(8), range(self.album.streets)
+        prompts = [
+            write_prompt(rng, one) for one in map(setting_of, streets) for _ in range(PROMPTS_PER_STREET)
+        ]
+        self.words = WordEncoder(device)([*prompts, ""])
+        self.tags = torch.tensor([*map(tags_of, streets)], device=device)
+        self.rays, self.critic = rig_rays(SIDES_PX[0])[None].to(device), Critic(TAGS, device)
 
     def losses(self, model: nn.Module, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
-        streets = rng.integers(self.album.streets, size=GISTS_PER_STEP)
-        prompts = [
-            self.prompts[street][rng.integers(PROMPTS_PER_STREET)]
-            if rng.random() > UNPROMPTED_SHARE
-            else self.unprompted
-            for street in streets
-        ]
-        words = pad_sequence(prompts, batch_first=True)
-        words = words + WORD_NOISE * torch.randn_like(words) * words.any(-1, keepdim=True)
+        prompts = rng.integers(self.album.streets * PROMPTS_PER_STREET, size=PROMPTS_PER_STEP)
+        streets, unprompted = prompts // PROMPTS_PER_STREET, rng.random(len(prompts)) < UNPROMPTED_SHARE
+        words = self.words[np.where(unprompted, -1, prompts)]
+        spreads = words.new_tensor(MOST_WORD_NOISE * rng.random((len(words), 1, 1)))
+        words = words + spreads * torch.randn_like(words) * words.any(-1, keepdim=True)
         rigs = [self.album.pages[street]["rigs"] for street in streets[:RIGS_PER_STEP]]
         views = resized(_views(torch.stack([rig[rng.integers(len(rig))] for rig in rigs])), SIDES_PX[0])
-        views = views.to(words.device)
+        views, tags = views.to(words.device), self.tags[streets]
         views[::2] = _mirrored(views[::2])
 
         noisy, timesteps, weights = _diffuse(views * SKETCH_SIGNAL, rng)
-        clean, gists = model(noisy, timesteps, self.rays, words)
+        clean, guesses = model(noisy, timesteps, self.rays, words)
+        rows = timesteps.argsort()[:CRITICISED_RIGS]
         return {
             "views": ((clean - views).square() * weights).mean(),
-            "gists": GIST_WEIGHT * F.mse_loss(gists, self.gists[streets]),
+            "tags": TAG_WEIGHT * F.binary_cross_entropy_with_logits(guesses, tags),
+            "critic": _criticism(self.critic, clean[rows], views[rows], weights[rows], tags[rows])
+            * (CRITICISED_RIGS / RIGS_PER_STEP),
         }
 
 
@@ -84,26 +81,30 @@ class SketcherRecipe:
 class EnlargerRecipe:
     network: Enlarger
     album: Album
-    learning_rate: float = 2e-3
+    learning_rate: float = 1.5e-3
 
     def prepare(self, device: torch.device) -> None:
         self.album.fill()
         self.rays = [rig_rays(side) for side in SIDES_PX[1:]]
+        self.critic = Critic(len(self.rays), device)
 
     def losses(self, model: nn.Module, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         device = next(model.parameters()).device
-        doublings = rng.choice(len(self.rays), CROPS_PER_STEP, p=(0.4, 0.35, 0.25))
-        crops = [self._crop(doubling, rng) for doubling in doublings]
+        chosen = rng.choice(len(self.rays), CROPS_PER_STEP, p=(0.45, 0.35, 0.2))
+        crops, doublings = [self._crop(one, rng) for one in chosen], torch.from_numpy(chosen).to(device)
         views, rays = (torch.cat(parts).to(device) for parts in zip(*crops, strict=True))
 
         small = resized(views, CROP_PX // 2)
         softening, grain = views.new_tensor(rng.random((2, len(views), 1, 1, 1, 1)) ** 2)
         small = small.lerp(resized(resized(small, CROP_PX // 4), CROP_PX // 2), MOST_SOFTENING * softening)
         blurred = resized(small + MOST_GRAIN * grain * torch.randn_like(small), CROP_PX)
-        detail = (views - blurred) * DETAIL_SIGNAL
-        noisy, timesteps, weights = _diffuse(detail, rng)
-        clean = model(noisy, timesteps, rays, blurred, torch.from_numpy(doublings).to(device))
-        return {"detail": ((clean - detail).square() * weights).mean()}
+        noisy, timesteps, weights = _diffuse((views - blurred) * DETAIL_SIGNAL, rng)
+        clean = blurred + model(noisy, timesteps, rays, blurred, doublings) / DETAIL_SIGNAL
+        weights, tags = weights * DETAIL_SIGNAL**2, F.one_hot(doublings, len(self.rays)).float()
+        return {
+            "detail": ((clean - views).square() * weights).mean(),
+            "critic": _criticism(self.critic, clean, views, weights, tags),
+        }
 
     def _crop(self, doubling: int, rng: np.random.Generator) -> tuple[Views, Tensor]:
         """A piece of a view at the size that a doubling reaches, and its rays."""
@@ -122,6 +123,20 @@ class EnlargerRecipe:
         if rng.random() < 0.5:
             views, view, left = _mirrored(views), -1 - view, side - CROP_PX - left
         return views, self.rays[doubling][view, top : top + CROP_PX, left : left + CROP_PX][None, None]
+
+
+def _criticism(critic: Critic, clean: Views, views: Views, weights: Tensor, tags: Tags) -> Float[Tensor, ""]:
+    """A loss whose gradient follows the critic's advice, in proportion to that of the squared error.
+
+    Its value is the critic's own loss: 2 if it cannot tell the estimates from the truth.
+    """
+    drawn, true = clean[..., :3], views[..., :3]
+    advice, doubt = critic.advise(
+        drawn.flatten(0, 1), true.flatten(0, 1), tags.repeat_interleave(drawn.shape[1], 0)
+    )
+    errors = (drawn.detach() - true).square().mean((1, 2, 3, 4), keepdim=True).sqrt()
+    pull = -2 * CRITIC_PULL * (weights * errors * advice.view_as(drawn) * drawn).sum() / clean.numel()
+    return doubt + pull - pull.detach()
 
 
 def _views(layers: UInt8[Tensor, "rig view layer row column"]) -> Views:
