@@ -27,7 +27,7 @@ NEAREST_M, FARTHEST_M = 1.0, 250.0
 MIDDLE_LOG_DEPTH = math.log(NEAREST_M * FARTHEST_M) / 2
 GEOMETRY_CHANNELS = 8
 # Trees come in all sizes, and one put too near blocks the view after a few steps, so they go past the median.
-FOLIAGE_QUANTILE = 0.65
+FOLIAGE_QUANTILE = 0.75
 MEASURING_QUANTILE = 0.42  # The least relative error lies a little before the median.
 
 

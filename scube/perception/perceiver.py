@@ -29,9 +29,9 @@ from scube.perception.overlap import owned_cells, reconcile_depths
 from scube.perception.pixels import to_pixels
 from scube.perception.placing import Glance, place_cameras
 from scube.perception.planes import flatten_surfaces
+from scube.perception.slender import gather_slender_things
 from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
 from scube.perception.street import NO_STREET, shows_street, without_paving
-from scube.perception.things import gather_slender_things, set_back_crowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Perceiver:
                 view, encoded[view.image], plane @ view.camera.rotation if glance.sighting else None
             )
             # Real photos with classes come without a ground, so the first look is the one that knows them.
-            cells = set_back_crowns(replace(cells, classes=glance.cells.classes))
+            cells = replace(cells, classes=glance.cells.classes)
             readings.append(hub_depth.refine(cells, view.image) if hub_depth else cells)
         if any(sightings):
             readings = scaled_to_ground(readings, planes)

@@ -15,7 +15,8 @@ from scube.perception.cells import Cells
 
 EDGE_BEND = 0.03  # Inverse depth is linear on any plane. Bending by this share marks an edge.
 SEARCH_CELLS = 2
-RAMP_JUMP = 0.35  # In log depth, across a cell. Cutting gentler ramps would tear signs and cars apart.
+# In log depth, across a cell. Cutting gentle ramps parts one tree from the next, but tears signs and cars.
+RAMP_JUMP, FOLIAGE_RAMP_JUMP = 0.35, 0.15
 # Doubts go to the near side: a thing a little too wide is a smaller error than a piece of it far away.
 NEAR_FROM = 0.4
 # What makes a cell a poor choice, against a cost of 1 for being one cell away.
@@ -53,7 +54,8 @@ def _without_ramps(inverse_depth: Float[Tensor, "row column"], cells: Cells) -> 
     ground, level = cells.classes[..., GROUND].sum(-1) > 0.5, inverse_depth.log()
     # The ground runs on behind what stands on it, so it is neither end of a ramp.
     nearest, farthest = (sign * dilate((sign * level).masked_fill(ground, -torch.inf), 1) for sign in (1, -1))
-    on_ramp = cells.guessed & ~ground & (nearest - farthest > RAMP_JUMP)
+    jumps = torch.where(cells.classes[..., Label.VEGETATION] > 0.5, FOLIAGE_RAMP_JUMP, RAMP_JUMP)
+    on_ramp = cells.guessed & ~ground & (nearest - farthest > jumps)
     return nearest.where(level > farthest.lerp(nearest, NEAR_FROM), farthest).where(on_ramp, level).exp()
 
 

@@ -1,4 +1,4 @@
-"""The decoder's known faults: people and poles trail off into the distance, and tall trees come too near."""
+"""People and poles. The decoder's depth for such thin things trails off into the background."""
 
 from dataclasses import replace
 
@@ -6,15 +6,12 @@ import numpy as np
 import torch
 from scipy import ndimage
 
-from scube.core.capture import TYPICAL_CAMERA_HEIGHT_M
 from scube.core.labels import Label
 from scube.perception.cells import Cells
 
 HALF_DEPTHS_M = {Label.PERSON: 0.2, Label.POLE: 0.1}
 WIDEST_M = 2.0  # Anything wider is a crowd or a gantry, and may really reach far back.
 OWN_QUANTILE = 0.35  # The errors are nearly all on the far side.
-# LiDAR rarely reaches a crown, so the decoder takes tall trees for smaller, nearer ones.
-CROWN_FROM_M, CROWN_TO_M, CROWN_SETBACK = 3.0, 12.0, 0.5
 
 
 def gather_slender_things(cells: Cells) -> Cells:
@@ -28,11 +25,3 @@ def gather_slender_things(cells: Cells) -> Cells:
             if own.shape[1] * middle_m / cells.camera.fx < WIDEST_M:
                 depth_m[box][own] = depth_m[box][own].clip(middle_m - half_depth_m, middle_m + half_depth_m)
     return replace(cells, depth_m=torch.from_numpy(depth_m).to(cells.depth_m.device))
-
-
-def set_back_crowns(cells: Cells) -> Cells:
-    """Move foliage back along its rays, the more the higher it is."""
-    heights_m = cells.camera.rays()[..., 2] * cells.depth_m + TYPICAL_CAMERA_HEIGHT_M
-    foliage = cells.classes[..., Label.VEGETATION] / (1.001 - cells.classes[..., Label.SKY])
-    high = ((heights_m - CROWN_FROM_M) / (CROWN_TO_M - CROWN_FROM_M)).clamp(0, 1)
-    return cells.scaled(1 + CROWN_SETBACK * foliage * high)

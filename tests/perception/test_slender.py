@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from scube.core.labels import Label
-from scube.perception.things import gather_slender_things, set_back_crowns
+from scube.perception.slender import gather_slender_things
 from tests.perception.readings import read_street, street_camera
 
 
@@ -18,11 +18,3 @@ def test_a_person_who_trails_into_the_background_stands_at_one_depth_and_a_crowd
     gathered_m = gather_slender_things(replace(street, depth_m=depth_m, classes=classes)).depth_m
     assert (gathered_m[place].max() - gathered_m[place].min() < 0.5) == is_one_person
     assert gathered_m[:, :40].equal(depth_m[:, :40])
-
-
-def test_only_foliage_is_set_back_and_its_top_more_than_its_foot():
-    street = read_street(street_camera())
-    depth_m, classes = street.depth_m.clone(), street.classes.clone()
-    depth_m[:, :10], classes[:, :10] = 30, torch.eye(len(Label))[Label.VEGETATION]
-    factors = set_back_crowns(replace(street, depth_m=depth_m, classes=classes)).depth_m / depth_m
-    assert factors[0, 5] > 1.2 and factors[-1, 5] == 1 and (factors[:, 10:] == 1).all()
