@@ -60,7 +60,7 @@ class EnlargerConfig:
     channels: tuple[int, ...] = (48, 96)
     local_blocks: int = 3
     condition: int = 32
-    steps: tuple[int, ...] = (4, 3, 2)  # For each doubling.
+    steps: tuple[int, ...] = (10, 8, 6)  # For each doubling.
 
 
 class Reader(nn.Module):
