@@ -22,7 +22,7 @@ def test_the_hour_the_weather_and_a_negative_prompt_show():
     day, night, snow = (front(f"a country road {words}") for words in ("at noon", "at night", "in the snow"))
     assert night[:100].mean() < day[:100].mean() / 2
     assert snow[330:].mean() > day[330:].mean() + 10
-    assert front("a country road", negative="a bright sunny day").mean() < front("a country road").mean()
+    assert front("a country road", negative="at night").mean() > front("a country road").mean() + 10
 
 
 def test_joining_leaves_agreeing_views_alone_and_makes_others_agree():
