@@ -17,7 +17,7 @@ from scube.core.camera import Camera
 from scube.core.evidence import Evidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import is_ground
-from scube.nn.images import blur, dilate, fill, sample
+from scube.nn.images import blur, dilate, fill, plot, sample
 from scube.nn.plan import Plan
 
 TEXEL_M = 0.06
@@ -75,11 +75,9 @@ def _from_above(
 ) -> tuple[Float[Tensor, "x y 4"], Bool[Tensor, "x y"]]:
     """Maps of the ground's colour and height, and of where it was well seen."""
     texels = ((ground.means_m[:, :2] - least_m) / TEXEL_M).long()
-    sums = ground.colors.new_zeros(*((most_m - least_m) / TEXEL_M).ceil().long().tolist(), 5)
-    sums.index_put_(tuple(texels.T), F.pad(_colors_and_heights(ground), (0, 1), value=1), accumulate=True)
-    drawn = sums[..., 4].clamp(max=1)
-    known = dilate(1 - dilate(drawn, 2), 2 + RIM_TEXELS) == 0
-    return fill(sums[..., :4] / sums[..., 4:].clamp(min=1), drawn), known
+    size = ((most_m - least_m) / TEXEL_M).ceil().long().tolist()
+    maps, drawn = plot(texels, _colors_and_heights(ground), size)
+    return fill(maps, drawn), dilate(1 - dilate(drawn, 2), 2 + RIM_TEXELS) == 0
 
 
 def _mirror(

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from jaxtyping import Bool, Float
 from torch import Tensor
 
 from scube.core.gaussians import Gaussians
-from scube.nn.images import dilate, fill, sample
+from scube.nn.images import dilate, fill, plot, sample
 
 TEXEL_M = 0.12
 REACH_M = 7.0  # A swatch is cut from the wall within this distance of a place.
@@ -76,16 +75,14 @@ def _cut(wall: Gaussians, along: Float[Tensor, "2"]) -> Swatch | None:
     if (flat_m.amax(0) - flat_m.amin(0)).min() < LEAST_SIDE_M:
         return None
     texels = ((flat_m - flat_m.amin(0)) / TEXEL_M).long()
-    sums = wall.colors.new_zeros(*(texels.amax(0) + 1).tolist(), 4)
-    sums.index_put_(tuple(texels.T), F.pad(wall.colors.clamp(0, 1), (0, 1), value=1), accumulate=True)
-    drawn = sums[..., 3].clamp(max=1)
+    colors, drawn = plot(texels, wall.colors.clamp(0, 1), (texels.amax(0) + 1).tolist())
     box = _covered_box(-dilate(-dilate(drawn, 2), 2).cpu())
     if not box:
         return None
     start_m = flat_m.amin(0) + TEXEL_M * flat_m.new_tensor([side.start for side in box])
     middle_m = wall.means_m[:, :2].mean(0)
     corner_m = torch.cat([middle_m + along * (start_m[0] - middle_m @ along), start_m[1:]])
-    return Swatch(fill(sums[..., :3] / sums[..., 3:].clamp(min=1), drawn)[box], corner_m, along)
+    return Swatch(fill(colors, drawn)[box], corner_m, along)
 
 
 def _covered_box(covered: Float[Tensor, "along up"]) -> tuple[slice, ...] | None:

@@ -1,8 +1,10 @@
 """Operations on images and maps, laid out as height, width and channel."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float
+from jaxtyping import Float, Int64
 from torch import Tensor
 
 Image = Float[Tensor, "height width *channel"]
@@ -58,6 +60,17 @@ def fill(image: Image, weights: Float[Tensor, "height width"]) -> Image:
     coarse = resize(image * weights[per_channel], *half) / coarse_weights.clamp(min=1e-20)[per_channel]
     spread = resize(fill(coarse, (2 * coarse_weights).clamp(max=1)), height, width)
     return torch.lerp(spread, image, weights[per_channel])
+
+
+def plot(
+    places: Int64[Tensor, "point 2"], values: Float[Tensor, "point channel"], size: Sequence[int]
+) -> tuple[Image, Float[Tensor, "height width"]]:
+    """The mean of the values at each (row, column), and 1 in the pixels that have any."""
+    height, width = size
+    sums = values.new_zeros(height * width, values.shape[1] + 1)
+    sums = sums.index_add(0, places[:, 0] * width + places[:, 1], F.pad(values, (0, 1), value=1))
+    totals, counts = sums.view(height, width, -1).split([values.shape[1], 1], dim=-1)
+    return totals / counts.clamp(min=1), counts[..., 0].clamp(max=1)
 
 
 def _batch(image: Image) -> Float[Tensor, "1 channel height width"]:

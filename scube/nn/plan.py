@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_SHAPE
-from scube.nn.images import sample
+from scube.nn.images import plot, sample
 
 SIDE = GRID_SHAPE[0] // COARSE_SPAN
 
@@ -22,8 +21,7 @@ class Plan:
         self, points_m: Float[Tensor, "point 3"], values: Float[Tensor, "point channel"]
     ) -> tuple[Tensor, Tensor]:
         """The mean of the values in each column, and 1 in the columns that have any."""
-        sums = self.sums(points_m, F.pad(values, (0, 1), value=1))
-        return sums[..., :-1] / sums[..., -1:].clamp(min=1), sums[..., -1].clamp(max=1)
+        return plot(self._places(points_m), values, (SIDE, SIDE))
 
     def sums(self, points_m: Float[Tensor, "point 3"], values: Float[Tensor, "point channel"]) -> Tensor:
         empty = values.new_zeros(SIDE * SIDE, values.shape[1])
@@ -39,8 +37,11 @@ class Plan:
         return sample(picture, self._pixels(points_m))
 
     def _columns(self, points_m: Tensor) -> Tensor:
-        x, y = self._pixels(points_m).long().clamp(0, SIDE - 1).T
-        return y * SIDE + x
+        rows, columns = self._places(points_m).T
+        return rows * SIDE + columns
+
+    def _places(self, points_m: Tensor) -> Tensor:
+        return self._pixels(points_m).long().clamp(0, SIDE - 1).flip(1)
 
     def _pixels(self, points_m: Tensor) -> Tensor:
         return (points_m - self.origin_m)[:, :2] / COARSE_VOXEL_M

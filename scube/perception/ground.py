@@ -4,6 +4,8 @@ A plane is one vector: straight down, divided by the height of the origin over t
 product with a point is 1 on the ground, and with a camera's ray it is the ground's inverse depth.
 """
 
+import math
+
 import torch
 from jaxtyping import Float
 from torch import Tensor
@@ -25,3 +27,9 @@ def fit_ground(
         plane = torch.linalg.solve(normal_matrix, weighted.sum(0) + GUESS_WEIGHT * guess)
         trust = weights / (1 + ((points @ plane - 1) / roughness).square()) ** 2
     return plane, float(trust.mean())
+
+
+def tilt_rad(plane: Float[Tensor, "3"]) -> tuple[float, float]:
+    """How far a camera looks down and leans right, from the ground's plane in its frame."""
+    right, down, forward = plane.tolist()
+    return math.atan2(forward, math.hypot(right, down)), math.atan2(right, down)

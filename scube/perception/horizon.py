@@ -17,6 +17,7 @@ from torch import Tensor
 
 from scube.core.capture import View
 from scube.nn.images import resize
+from scube.perception.ground import tilt_rad
 
 SEARCH_PIXELS = 300_000
 SHORTEST_PX, MOST_EDGES = 16, 200
@@ -47,9 +48,8 @@ class Edges:
 
 def level_by_lines(view: View, plane: Float[Tensor, "3"]) -> Float[Tensor, "3"]:
     """A guessed ground plane, turned to agree with the photo's edges."""
-    edges, (right, down, forward) = _find_edges(view), plane.tolist()
-    pitches = math.atan2(forward, math.hypot(right, down)) + PITCHES_RAD[:, None]
-    rolls = math.atan2(right, down) + ROLLS_RAD
+    edges, (pitch_rad, roll_rad) = _find_edges(view), tilt_rad(plane)
+    pitches, rolls = pitch_rad + PITCHES_RAD[:, None], roll_rad + ROLLS_RAD
     downs = torch.stack(
         torch.broadcast_tensors(pitches.cos() * rolls.sin(), pitches.cos() * rolls.cos(), pitches.sin()), -1
     )

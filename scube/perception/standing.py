@@ -13,7 +13,7 @@ from torch import Tensor
 from scube.core.camera import Camera, pose_from_angles
 from scube.core.capture import TYPICAL_CAMERA_HEIGHT_M, Capture, View
 from scube.perception.cells import Cells
-from scube.perception.ground import fit_ground
+from scube.perception.ground import fit_ground, tilt_rad
 from scube.perception.horizon import level_by_lines
 
 LEAST_SUPPORT = 0.015  # The share of a photo that must be flat ground for a plane to be believed.
@@ -141,9 +141,8 @@ def _agreement(log_ratio: float) -> float:
 def _tilted(view: View, sighting: Sighting | None) -> tuple[Camera, str]:
     camera = view.camera
     plane = sighting.plane if sighting else level_by_lines(view, torch.tensor([0, 1.0, 0]))
-    right, down, forward = plane.tolist()
-    pitch_deg = -math.degrees(math.atan2(forward, math.hypot(right, down)))
-    roll_deg = ROLL_TRUST * math.degrees(math.atan2(right, down))
+    down_deg, right_deg = map(math.degrees, tilt_rad(plane))
+    pitch_deg, roll_deg = -down_deg, ROLL_TRUST * right_deg
     x, y, z = camera.position.tolist()
     looks = (
         f"looks {abs(pitch_deg):.0f}° {'up' if pitch_deg > 0 else 'down'}" if round(pitch_deg) else "is level"
