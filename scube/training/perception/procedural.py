@@ -11,15 +11,15 @@ import torch
 from scube.core.capture import View
 from scube.training.perception.crops import CROP_SIZE
 from scube.training.perception.photos import Photo, Source, leniency_matrix
-from scube.training.streets import make_street
+from scube.training.streets import Street, make_street
+from scube.training.streets.setting import choose_setting
 
 PHOTOS_PER_STREET = 5
 FOVS_DEG = (40, 58, 88)  # The least, the likeliest and the most.
 WHOLE_SHARE, WHOLE_WIDENING = 0.44, 1.12
 WHOLE_SIZES = ((560, 308), (490, 364), (546, 322), (364, 490), (518, 336))
 CENTRE_SHIFT = 0.12  # Standard deviation, in picture heights: rigs crop their pictures off centre.
-
-_street = lru_cache(maxsize=1)(make_street)
+UNEVEN_SHARE = 0.8
 
 
 def street_sources(streets: int) -> list[Source]:
@@ -41,6 +41,12 @@ def whole_street_sources(streets: int) -> list[Source]:
         Source(f"street{seed}-{shot}", size, partial(_photograph, seed, shot, size))
         for (seed, shot), size in zip(shots, itertools.cycle(WHOLE_SIZES))
     ]
+
+
+@lru_cache(maxsize=1)
+def _street(seed: int) -> Street:
+    rng = np.random.default_rng([seed, 1])
+    return make_street(seed, replace(choose_setting(rng), is_uneven=rng.random() < UNEVEN_SHARE))
 
 
 def _photograph(seed: int, shot: int, size: tuple[int, int]) -> Photo:

@@ -1,7 +1,7 @@
 """The lie of the land: how a straight, level plan is bent and draped to become the scene."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from jaxtyping import Float
@@ -10,6 +10,7 @@ from numpy.random import Generator
 STATIONS_M = np.arange(-400.0, 400.5, 1.0)
 LEAST_RADIUS_M = 90.0  # A tighter bend would fold the plots on its inside.
 CROWN_M = 0.07
+STEEPEST_CAMBER, STEEPEST_ROLL = 0.03, 0.018  # Of an uneven street: across it, and along it.
 HILLS_FROM_M = 260.0
 
 Values = Float[np.ndarray, "*point"] | float
@@ -25,6 +26,7 @@ class Land:
     hill_height_m: float
     half_width_m: float
     rig_y_m: float
+    crown_m: float = CROWN_M
 
     def heading(self, plan_x: Values) -> np.ndarray:
         return np.interp(plan_x, STATIONS_M, self.headings)
@@ -51,7 +53,7 @@ class Land:
         return self.hill_height_m * np.maximum(ridge, 0) * rise**2 * (3 - 2 * rise)
 
     def _crown_m(self, plan_y: Values) -> np.ndarray:
-        return CROWN_M * np.maximum(1 - np.square(plan_y / self.half_width_m), 0)
+        return self.crown_m * np.maximum(1 - np.square(plan_y / self.half_width_m), 0)
 
 
 def make_land(rng: Generator, half_width_m: float, rig_y_m: float) -> Land:
@@ -77,3 +79,12 @@ def make_land(rng: Generator, half_width_m: float, rig_y_m: float) -> Land:
         half_width_m,
         rig_y_m,
     )
+
+
+def roughened(rng: Generator, land: Land) -> Land:
+    """The same land with short swells, and a road that falls away to its gutters."""
+    wave_numbers, (bearings, phases) = 2 * np.pi / rng.uniform(70, 180, 2), rng.uniform(0, 2 * np.pi, (2, 2))
+    sizes_m = rng.uniform(0, STEEPEST_ROLL) / wave_numbers
+    swells = np.stack([wave_numbers * np.cos(bearings), wave_numbers * np.sin(bearings), phases, sizes_m], 1)
+    crown_m = rng.uniform(0, STEEPEST_CAMBER) * land.half_width_m
+    return replace(land, waves=np.vstack([land.waves, swells]), crown_m=crown_m)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from scube.training.streets import backdrop, footways, furniture, roads, traffic
 from scube.training.streets.chance import pick
-from scube.training.streets.land import Land, make_land
+from scube.training.streets.land import Land, make_land, roughened
 from scube.training.streets.mesh import Mesh, join
 from scube.training.streets.plots import PLOT_DEPTH_M, line_with_plots
 from scube.training.streets.setting import District, Setting
@@ -141,6 +141,7 @@ def lay_out(rng: Generator, setting: Setting) -> Layout:
     style = choose_style(rng, setting)
     own_lanes = [y for y in style.main_road.lane_centers_m if (y > 0) == style.drives_on_left]
     land = make_land(rng, style.main_road.half_width_m, pick(rng, own_lanes))
+    land = roughened(rng, land) if setting.is_uneven else land
     contents = Contents()
     plan = Site(rng, style, land, contents)
     junctions, end_m = _choose_junctions(rng, setting)

@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from scube.core.labels import Label
 from scube.training.streets import buildings, furniture
 from scube.training.streets.chance import pick, pick_weighted, shade_of, spaced
 from scube.training.streets.materials import Material, Pattern
+from scube.training.streets.mesh import loft
 from scube.training.streets.plants import Species, plant
-from scube.training.streets.setting import District, Greenery
-from scube.training.streets.site import Site, Span
+from scube.training.streets.setting import District, Greenery, Season
+from scube.training.streets.site import Site, Span, steps
 from scube.training.streets.style import DRY_GROUND, LAWNS, PAVEMENTS
 from scube.training.streets.traffic import park_car, park_lorry
 
@@ -21,11 +24,15 @@ GARDEN_TREES = {Species.BROADLEAF: 7, Species.CONIFER: 2, Species.POPLAR: 1}
 GROVE_TREES = {Species.BROADLEAF: 3, Species.CONIFER: 6, Species.POPLAR: 1}
 # Trees with room grow to 35 m. Were they all of one size, a network would judge their distance by it.
 TREE_SIZES = {District.PARKWAY: 1.8, District.COUNTRY: 1.4}
+SIZE_SPREAD, OUT_OF_SEASON = 0.25, 0.3  # Of the trees of an uneven street.
 
 
 def grow(site: Site, species: Species, size: float = 1) -> None:
-    rng = site.rng
-    model = plant(species, site.style.setting.season, int(rng.integers(PLANT_MODELS)), site.is_distant)
+    rng, season = site.rng, site.style.setting.season
+    if site.style.setting.is_uneven:
+        size *= rng.lognormal(0, SIZE_SPREAD)
+        season = pick(rng, list(Season)) if rng.random() < OUT_OF_SEASON else season
+    model = plant(species, season, int(rng.integers(PLANT_MODELS)), site.is_distant)
     site.at(0, 0, yaw=rng.uniform(0, 2 * math.pi)).stand(model, size * rng.uniform(0.8, 1.15))
 
 
@@ -45,6 +52,17 @@ def _scatter_shrubs(site: Site, x: Span, y: Span, count: float) -> None:
 def _enclose(site: Site, length_m: float, odds: float) -> None:
     if not site.is_distant and site.rng.random() < odds:
         site.rest(furniture.boundary(site.rng, length_m))
+
+
+def _bank(site: Site, width_m: float, cover: Material) -> None:
+    """On an uneven street, often a ridge of earth along the plot, which hides the ground behind it."""
+    rng = site.rng
+    if not site.style.setting.is_uneven or rng.random() < 0.35:
+        return
+    foot_m, depth_m = rng.uniform(0, 4), rng.uniform(7, 26)
+    x, y = np.meshgrid(steps((0, width_m), 2), steps((0, depth_m), 1.5), indexing="ij")
+    ridge = np.tanh(np.minimum(x, width_m - x) / 4) * np.sin(np.pi * y / depth_m) ** 2
+    site.lay(loft(np.stack([x, foot_m + y, depth_m * rng.uniform(0.04, 0.15) * ridge], axis=-1), cover))
 
 
 def _home(site: Site, width_m: float) -> None:
@@ -147,6 +165,7 @@ def _wood(site: Site, width_m: float) -> None:
 
 def _park(site: Site, width_m: float) -> None:
     site.pave((0, width_m), (0, PLOT_DEPTH_M), OVERLAY_M, site.style.grass)
+    _bank(site, width_m, site.style.grass)
     _enclose(site, width_m, 0.4)
     _scatter_trees(site, (1, width_m - 1), (2, PLOT_DEPTH_M), width_m / 3)
     _scatter_shrubs(site, (1, width_m - 1), (1, 10), width_m / 4)
@@ -156,6 +175,10 @@ def _grove(site: Site, width_m: float) -> None:
     """A deep lawn, with a belt of tall trees somewhere across it."""
     depth_m = PLOT_DEPTH_M + 30
     site.pave((0, width_m), (0, depth_m), OVERLAY_M, site.style.grass)
+    _bank(site, width_m, site.style.grass)
+    if site.style.setting.is_uneven:  # Small trees before tall ones, which overlap in a photo.
+        for x in spaced(site.rng, 0, width_m, (6, 25)):
+            grow(site.at(x, site.rng.uniform(1, 9)), Species.BROADLEAF, 0.7)
     belt_m = site.rng.uniform(6, depth_m - 15)
     _scatter_trees(site, (0, width_m), (belt_m, belt_m + 15), width_m / 3, GROVE_TREES)
     _scatter_shrubs(site, (1, width_m - 1), (belt_m - 3, belt_m), width_m / 6)
@@ -165,6 +188,7 @@ def _field(site: Site, width_m: float) -> None:
     rng = site.rng
     crop = replace(site.style.grass, color=shade_of(rng, *LAWNS, *DRY_GROUND))
     site.pave((0, width_m), (1.5, PLOT_DEPTH_M + 15), OVERLAY_M, crop)
+    _bank(site, width_m, crop)
     if rng.random() < 0.5 and not site.is_distant:
         is_rail = rng.random() < 0.5
         fence = furniture.guard_rail(8) if is_rail else furniture.boundary(rng, 8)

@@ -71,6 +71,9 @@ class Setting:
     weather: Weather
     season: Season
     greenery: Greenery
+    # With rolling roads, grass banks, and trees of all sizes and colours side by side. On level ground among
+    # like trees, a network learns to read distance from height in the picture and from size alone.
+    is_uneven: bool = False
 
     @property
     def is_urban(self) -> bool:
