@@ -12,12 +12,12 @@ from jaxtyping import Bool, Float, Int64
 from scipy import ndimage
 from torch import Tensor
 
-from scube.appearance.imagined import nearest_rows
+from scube.appearance.imagined import in_front, nearest_rows
 from scube.core.camera import Camera
 from scube.core.evidence import Evidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import is_ground
-from scube.nn.images import blur, dilate, fill, plot, sample
+from scube.nn.images import blur, dilate, fill, plot
 from scube.nn.plan import Plan
 
 TEXEL_M = 0.06
@@ -56,8 +56,10 @@ def with_apron(
         seen=torch.zeros_like(distances_m, dtype=torch.bool),
         midground=torch.zeros_like(distances_m, dtype=torch.bool),
     )
-    in_range = torch.cdist(places_m[:, :2], positions_m).amin(1) < RANGE_M
-    apron = apron[in_range & ~_in_front(places_m, cameras, evidence)]
+    kept = torch.cdist(places_m[:, :2], positions_m).amin(1) < RANGE_M
+    for camera, shown in zip(cameras, evidence, strict=True):
+        kept &= ~in_front(places_m, camera, shown.depth_m * shown.owned)
+    apron = apron[kept]
 
     # Gaussians are drawn in the order of their centres, so broad ones would veil even what lies on them.
     under_apron = dilate(plan.tops(apron.means_m)[1], 1)
@@ -98,14 +100,3 @@ def _mirror(
         .minimum(texels.new_tensor(known.shape) - 1)
     )
     return texels, mirrored, distances[near].float() * TEXEL_M
-
-
-def _in_front(
-    means_m: Float[Tensor, "texel 3"], cameras: Sequence[Camera], evidence: Evidence
-) -> Bool[Tensor, " texel"]:
-    """Which points would cover what a photo shows."""
-    in_front = torch.zeros_like(means_m[:, 0], dtype=torch.bool)
-    for camera, maps in zip(cameras, evidence, strict=True):
-        pixels, depth_m = camera.project(means_m)
-        in_front |= camera.contains(pixels, depth_m) & (depth_m < sample(maps.depth_m * maps.owned, pixels))
-    return in_front

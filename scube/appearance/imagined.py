@@ -29,6 +29,7 @@ SEE_THROUGH = 0.2  # A pixel with more sky than this hides nothing.
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
+ANY_GROUND_SHARE = 0.8  # The nearest seen ground, of whatever class, knows of sun and shade.
 SHADING, SUNWARDS_M = 0.13, (-0.5, 0.8, 0)
 TUFTS_PER_VOXEL = (2.0, 0.3)  # Coarse and fine.
 MOST_NEIGHBOURS = 23  # Of 27. A voxel with more is deep inside a crown, where nothing shows.
@@ -81,15 +82,35 @@ def grain_at(points_m: Float[Tensor, "point 3"]) -> Float[Tensor, " point"]:
     return (points_m.sum(1) * 977).sin()
 
 
+def in_front(
+    points_m: Float[Tensor, "point 3"], camera: Camera, surface_m: Float[Tensor, "height width"]
+) -> Bool[Tensor, " point"]:
+    """Which points would cover a surface that a camera sees at these depths."""
+    pixels, depth_m = camera.project(points_m)
+    return camera.contains(pixels, depth_m) & (depth_m < sample(surface_m, pixels))
+
+
 def out_of_sight(gaussians: Gaussians, cameras: Sequence[Camera], evidence: Evidence) -> Gaussians:
     """Without those that would show in a photo. Roofs are lowered first, or they would be full of holes."""
-    covering = _covers_photos(gaussians, cameras, evidence)
-    kept, roofs = [gaussians[~covering]], gaussians[covering & (gaussians.labels == Label.BUILDING)]
-    for _ in range(ROOF_SINKINGS):
-        roofs = replace(roofs, means_m=roofs.means_m - roofs.means_m.new_tensor([0, 0, ROOF_SINK_M]))
-        covering = _covers_photos(roofs, cameras, evidence)
-        kept.append(roofs[~covering])
-        roofs = roofs[covering]
+    sinkings_m = F.pad(-ROOF_SINK_M * (gaussians.labels == Label.BUILDING)[:, None], (2, 0))
+    return retreated(gaussians, sinkings_m, ROOF_SINKINGS, cameras, evidence)
+
+
+def retreated(
+    gaussians: Gaussians,
+    steps_m: Float[Tensor, "gaussian 3"],
+    most_steps: int,
+    cameras: Sequence[Camera],
+    evidence: Evidence,
+) -> Gaussians:
+    """Each takes its step until it shows in no photo. Those that still do are dropped."""
+    kept = []
+    for _ in range(most_steps + 1):
+        covering = _covers_photos(gaussians, cameras, evidence)
+        kept.append(gaussians[~covering])
+        moving = covering & steps_m.any(1)
+        gaussians, steps_m = gaussians[moving], steps_m[moving]
+        gaussians = replace(gaussians, means_m=gaussians.means_m + steps_m)
     return Gaussians.concatenate(kept)
 
 
@@ -110,8 +131,7 @@ def with_ground_hidden(gaussians: Gaussians, cameras: Sequence[Camera], evidence
     for _ in range(MOST_SINKINGS):
         shows = torch.zeros_like(rows, dtype=torch.bool)
         for camera, surface_m in zip(cameras, farthest_m, strict=True):
-            pixels, depth_m = camera.project(means_m[rows])
-            shows |= camera.contains(pixels, depth_m) & (depth_m < sample(surface_m, pixels))
+            shows |= in_front(means_m[rows], camera, surface_m)
         rows = rows[shows]
         means_m[rows, 2] -= GROUND_SINK_M
     return replace(gaussians, means_m=means_m)
@@ -145,6 +165,8 @@ def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tenso
         colors[wanted] = usual.lerp(nearest, len(alike) / (len(alike) + ENOUGH_EXAMPLES))
     # Where the unseen ground turns from road to grass is a guess, and should not look sure.
     ground = blur(fill(*plan.draw(centers_m[on_ground], colors[on_ground])), 1)
+    beside = examples[is_ground(examples.labels)]
+    ground = ground.lerp(fill(*plan.draw(beside.means_m, beside.colors.clamp(max=1))), ANY_GROUND_SHARE)
     colors[on_ground] = plan.read(ground, centers_m[on_ground])
     return colors
 

@@ -11,6 +11,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from scube.appearance.apron import with_apron
+from scube.appearance.bodywork import stray_pixels, with_bodywork, with_shadows
 from scube.appearance.borders import with_borders_blended
 from scube.appearance.borrowing import with_borrowed_detail
 from scube.appearance.clues import gather_clues
@@ -77,6 +78,9 @@ class Painter:
             gaussians = specks_to_midground(
                 draft.gaussians, draft.photos[0].opacity.numel(), Plan(voxels.origin_m)
             )
+            if quality != "preview":
+                stray = stray_pixels(gaussians, tile.pick(evidence))
+                gaussians = replace(gaussians, midground=gaussians.midground | stray)
             if quality == "best":
                 optimisation = Optimisation(gaussians, sky, self.rasterize)
                 for photo in draft.photos * STEPS_PER_PHOTO:
@@ -103,9 +107,11 @@ class Painter:
         surfels, imagined = self.voxsplat(gather_clues(draft, evidence, voxels))
         seen, plan = Gaussians.concatenate(draft.surfels), Plan(voxels.origin_m)
         imagined = with_borrowed_detail(imagined, seen, plan)
-        voxels = with_colors(voxels, imagined)
         imagined = out_of_sight(imagined, draft.cameras, evidence)
+        imagined = with_bodywork(imagined, seen, draft.cameras, evidence)
+        voxels = with_colors(voxels, imagined)
         imagined = with_apron(imagined, seen, draft.cameras, evidence, plan)
+        imagined = with_shadows(imagined, draft.cameras, evidence)
         sharpened = tuple(
             sharpen(own, photo, self.rasterize, [backing, imagined])
             for own, photo, backing in zip(surfels, draft.photos, draft.backings, strict=True)

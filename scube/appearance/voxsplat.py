@@ -127,16 +127,20 @@ def _pool(features: Features, rows: Int64[Tensor, " point"], grid: SparseGrid) -
 
 
 def _corrected(look: Look, pixels: Float[Tensor, "gaussian 2"], changes: Features) -> Gaussians:
-    """Surfels slid along their rays, thickened and faded. The ground keeps its shape."""
+    """Surfels slid along their rays, thickened and faded. The ground keeps its shape.
+
+    Vehicles do not slide, or they would sink under their skins.
+    """
     surfels, camera = look.surfels, look.camera
     standing = (~is_ground(surfels.labels)).float()
+    sliding = standing * (surfels.labels != Label.VEHICLE)
     slide, thickness, fading = changes.T
     # Smoothed over the photo, or the voxels would show as steps.
     sums = slide.new_zeros(camera.height * camera.width, 2).index_add(
-        0, _texels(look.clues, pixels), torch.stack([slide.tanh() * standing, torch.ones_like(slide)], dim=1)
+        0, _texels(look.clues, pixels), torch.stack([slide.tanh() * sliding, torch.ones_like(slide)], dim=1)
     )
     total, count = sample(blur(sums.view(camera.height, camera.width, 2), 2), pixels).T
-    stretch = 1 + (MOST_SLIDE * standing * total / count)[:, None]
+    stretch = 1 + (MOST_SLIDE * sliding * total / count)[:, None]
 
     offsets_m = (surfels.means_m - camera.position) * stretch
     distances_m = offsets_m.detach().norm(dim=1)

@@ -92,6 +92,7 @@ def train(
             "perception",
             "sky-matte",
             "bonnet",
+            "vehicles",
             "mvsplat",
             "coarse-vae",
             "fine-vae",

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from jaxtyping import Bool, Float, UInt8
 from torch import Tensor
 
+from scube.core.vehicles import Vehicle
+
 
 @dataclass(frozen=True, eq=False)
 class ViewEvidence:
@@ -15,6 +17,11 @@ class ViewEvidence:
     labels: UInt8[Tensor, "height width"]  # The surface's `Label`; SKY where `sky` is over one half.
     sky: Float[Tensor, "height width"]  # The matte: the share of the pixel that is sky.
     owned: Bool[Tensor, "height width"]  # Not masked, and shown better by no other view.
+    vehicles: tuple[Vehicle, ...] = ()  # Those that it shows. Other views may list the same ones.
 
 
 Evidence = tuple[ViewEvidence, ...]
+
+
+def vehicles_of(evidence: Evidence) -> list[Vehicle]:
+    return list(dict.fromkeys(vehicle for maps in evidence for vehicle in maps.vehicles))

@@ -1,8 +1,8 @@
 """`scene.safetensors`: the whole scene, without loss.
 
 The metadata holds the scene's tree of dataclasses as JSON, in which a tensor is a reference to the entry
-named by its path, such as `scene.gaussians.means_m`. The fields of the core types are thus the format:
-adding one with a default keeps older files readable, and any other change needs a new `FORMAT_VERSION`.
+named by its path, such as `scene.gaussians.means_m`. The fields of the core types are thus the format, and
+any change to them needs a new `FORMAT_VERSION`. A new field needs a default, which older files then take.
 """
 
 import json
@@ -23,13 +23,14 @@ from scube.core.evidence import ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.scene import Provenance, SceneData
 from scube.core.sky import Sky
+from scube.core.vehicles import Vehicle
 from scube.core.voxels import VoxelGrid
 from scube.export.soundness import is_sound
 
 FORMAT_NAME = "scube-scene"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_STORED = (SceneData, Capture, View, Camera, ViewEvidence, VoxelGrid, Gaussians, Sky, Provenance)
+_STORED = (SceneData, Capture, View, Camera, ViewEvidence, Vehicle, VoxelGrid, Gaussians, Sky, Provenance)
 _STORED_BY_NAME = {stored.__name__: stored for stored in _STORED}
 
 Arrays = dict[str, np.ndarray]

@@ -4,6 +4,7 @@ from dataclasses import fields
 
 from jaxtyping import AbstractArray, jaxtyped
 
+from scube.core.evidence import vehicles_of
 from scube.core.labels import Label
 from scube.core.scene import SceneData
 
@@ -23,6 +24,7 @@ def is_sound(scene: SceneData) -> bool:
         and all(view.valid.shape == (view.camera.height, view.camera.width) for view in views)
         and all((values < len(Label)).all() for values in labels)
         and all((metres.abs() < FARTHEST_M).all() for metres in (gaussians.means_m, gaussians.scales_m))
+        and all(vehicle.is_plausible for vehicle in vehicles_of(scene.evidence))
     )
 
 

@@ -11,7 +11,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from scube.core.capture import Capture
-from scube.core.evidence import Evidence
+from scube.core.evidence import Evidence, vehicles_of
 from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_BELOW_GROUND_M, VoxelGrid
 from scube.geometry.coarse import CoarseDenoiser, to_sparse
@@ -19,6 +19,7 @@ from scube.geometry.conditioning import Glimpse, lift_evidence, without_photos
 from scube.geometry.fine import FineDenoiser
 from scube.geometry.layout import COARSE_SHAPE, FLOOR, LATENT_CELL_M, LATENT_SHAPE, LAYERS
 from scube.geometry.vae import CoarseVae, FineVae, Voxels
+from scube.geometry.vehicles import vehicle_voxels
 from scube.nn.device import mixed_precision
 from scube.nn.diffusion import TIMESTEPS, sample
 from scube.nn.images import blur, dilate, fill
@@ -59,6 +60,7 @@ class Completer:
         centres_m = _centres_m(coarse, seen.origin_m)
         in_view = torch.stack([glimpse.camera.faces(centres_m, SIDE_MARGIN_M) for glimpse in glimpses]).any(0)
         coarse = _cut_out(coarse, in_view)
+        coarse = coarse[coarse.labels != Label.VEHICLE]
         coarse = _without_scraps(coarse[~_seen_through(glimpses, coarse, _centres_m(coarse, seen.origin_m))])
 
         positions_m = torch.stack([glimpse.camera.position for glimpse in glimpses])
@@ -70,6 +72,8 @@ class Completer:
             # The ground is refined too, as the things on it need it for context, but stays coarse.
             detail = self.sample_fine(coarse[near], generator)
             parts.append((detail[detail.grid.within(coarse[refined].grid, COARSE_SPAN)], 1))
+        if vehicles := vehicles_of(evidence):
+            parts.append((vehicle_voxels(vehicles, seen.origin_m), 1))
         return _joined(seen, parts)
 
     def sample_coarse(

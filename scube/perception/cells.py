@@ -8,6 +8,7 @@ from torch import Tensor
 
 from scube.core.camera import Camera
 from scube.core.labels import GROUND, Label
+from scube.core.vehicles import Vehicle
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Cells:
     classes: Float[Tensor, "row column label"]  # Probabilities.
     valid: Float[Tensor, "row column"]  # The share of the cell that is not masked.
     matched: Bool[Tensor, "row column"] | None = None  # Where other photos have measured the depth.
+    vehicles: tuple[Vehicle, ...] = ()
 
     @property
     def solid(self) -> Float[Tensor, "row column"]:

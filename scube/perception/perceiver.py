@@ -4,7 +4,7 @@ Each photo is decoded twice. The first look serves to place the cameras and to f
 fixes their height and tilt. The second is told that ground, and so measures depth against it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from scube.core.capture import Capture, View
 from scube.core.evidence import Evidence, ViewEvidence
+from scube.core.vehicles import Vehicle
 from scube.nn.device import mixed_precision
 from scube.nn.images import resize
 from scube.perception.bonnet import BonnetFinder
@@ -32,6 +33,8 @@ from scube.perception.planes import flatten_surfaces
 from scube.perception.slender import gather_slender_things
 from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
 from scube.perception.street import NO_STREET, shows_street, without_paving
+from scube.perception.vehicle_finder import VOTERS, VehicleFinder
+from scube.perception.vehicles import distinct, find_vehicles, onto_vehicles
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Perceiver:
         self.decoder = Decoder.load(weights).to(device)
         self.matte = Matte.load(weights).to(device)
         self.bonnet = BonnetFinder.load(weights).to(device)
+        self.vehicle_finder = VehicleFinder.load(weights).to(device)
         self.mvsplat = MVSplat.load(weights).to(device)
         self.encoder = Encoder(self.decoder.config.encoder, device)
 
@@ -80,6 +84,7 @@ class Perceiver:
             for view, cells in zip(capture.views, readings, strict=True)
         ]
         readings = reconcile_depths(without_movers(readings))
+        readings = self.with_vehicles(readings, [encoded[view.image] for view in capture.views])
         if not is_street:
             readings = [without_paving(cells) for cells in readings]
             capture = replace(capture, assumptions=(*capture.assumptions, NO_STREET))
@@ -120,6 +125,15 @@ class Perceiver:
         depth_m, spread = (maps[0] for maps in prediction.depth_and_spread(to_build=ground is not None))
         valid = resize(view.valid.to(self.device).float(), camera.height, camera.width)
         return Cells(camera, depth_m, spread, prediction.class_logits[0].softmax(-1), valid)
+
+    def with_vehicles(self, readings: Sequence[Cells], photos: Sequence[Encoded]) -> list[Cells]:
+        found: dict[Vehicle, float] = {}
+        for cells, photo in zip(readings, photos, strict=True):
+            with mixed_precision(self.device):
+                votes = self.vehicle_finder(photo.patches, cells.camera.local_rays()[VOTERS][None])
+            found |= find_vehicles(votes[0], cells)
+        vehicles = distinct(found)
+        return [onto_vehicles(cells, vehicles) for cells in readings]
 
     def finish(self, view: View, cells: Cells, owned: Bool[Tensor, "row column"]) -> ViewEvidence:
         image = view.image.to(self.device) / 255

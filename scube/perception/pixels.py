@@ -44,9 +44,8 @@ def to_pixels(
     chosen = _likest_cells(cells, inverse_depth, image, on_edge.nonzero())
     depth_m[on_edge] = 1 / inverse_depth.flatten()[chosen]
     labels[on_edge] = (surfaces.flatten(0, 1).argmax(-1) + Label.SKY + 1).byte()[chosen]
-    return ViewEvidence(
-        depth_m, resize(cells.depth_spread, *size), labels.masked_fill(sky > 0.5, Label.SKY), sky, owned
-    )
+    labels[sky > 0.5] = Label.SKY
+    return ViewEvidence(depth_m, resize(cells.depth_spread, *size), labels, sky, owned, cells.vehicles)
 
 
 def _without_ramps(inverse_depth: Float[Tensor, "row column"], cells: Cells) -> Float[Tensor, "row column"]:

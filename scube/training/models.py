@@ -15,6 +15,7 @@ from scube.perception.bonnet import BonnetConfig, BonnetFinder
 from scube.perception.decoder import Decoder, DecoderConfig
 from scube.perception.matte import Matte, MatteConfig
 from scube.perception.mvsplat.network import MVSplat, MVSplatConfig
+from scube.perception.vehicle_finder import VehicleConfig, VehicleFinder
 from scube.render.refiner import Refiner, RefinerConfig
 from scube.text.denoisers import Enlarger, EnlargerConfig, Sketcher, SketcherConfig
 from scube.training.appearance.recipe import AppearanceRecipe
@@ -29,6 +30,7 @@ from scube.training.perception.bonnet_recipe import BonnetRecipe
 from scube.training.perception.cache import CropCache
 from scube.training.perception.matte_recipe import MatteRecipe
 from scube.training.perception.recipe import DecoderRecipe
+from scube.training.perception.vehicle_recipe import VehicleRecipe
 from scube.training.text.album import Album
 from scube.training.text.recipes import EnlargerRecipe, SketcherRecipe
 
@@ -42,6 +44,7 @@ PAPER_SIZES: dict[type, Any] = {
     MVSplatConfig: PAPER_SIZE,
     MatteConfig: MatteConfig(channels=128),
     BonnetConfig: BonnetConfig(encoder_channels=768),
+    VehicleConfig: VehicleConfig(encoder_channels=768, channels=256),
     VaeConfig: VaeConfig(channels=128, child_channels=128),
     CoarseConfig: CoarseConfig(channels=(192, 384, 768), blocks=(2, 2, 4)),
     FineConfig: FineConfig(channels=128, inner_channels=256),
@@ -80,6 +83,9 @@ def make_recipe(
             return MatteRecipe(network(Matte), crops(decoder), decoder)
         case "bonnet":
             return BonnetRecipe(network(BonnetFinder), data, Decoder.load(run).config.encoder)
+        case "vehicles":
+            decoder = Decoder.load(run)
+            return VehicleRecipe(network(VehicleFinder), crops(decoder), decoder.config.encoder)
         case "mvsplat":
             return MVSplatRecipe(network(MVSplat), data, run, streets)
         case "coarse-vae":

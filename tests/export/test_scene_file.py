@@ -14,6 +14,7 @@ from scube.export import scene_file
 from scube.export.scene_file import load_scene, save_scene
 from scube.render.view import SceneRenderer
 from tests.scenes import make_scene
+from tests.vehicles import SALOON
 
 SCENE = make_scene()
 VERSION_1 = Path(__file__).with_name("version_1.safetensors")
@@ -52,6 +53,7 @@ def test_a_scene_comes_back_exactly(tmp_path_factory, name, depth_m, focal, offs
     scene = replace(
         SCENE,
         capture=replace(SCENE.capture, views=(view, first), world_to_scene=torch.eye(4).double() + offset),
+        evidence=(replace(SCENE.evidence[0], vehicles=(SALOON,)), SCENE.evidence[1]),
         gaussians=SCENE.gaussians[: count * 2 : 2],
         provenance=replace(SCENE.provenance, seconds=seconds),
     )
@@ -114,6 +116,7 @@ def test_a_damaged_or_foreign_file_is_named(tmp_path, spoil, complaint):
         replace(SCENE, gaussians=replace(SCENE.gaussians, means_m=SCENE.gaussians.means_m / 0)),
         replace(SCENE, voxels=replace(SCENE.voxels, labels=SCENE.voxels.labels + 100)),
         replace(SCENE, evidence=SCENE.evidence[:1]),
+        replace(SCENE, evidence=(replace(SCENE.evidence[0], vehicles=(replace(SALOON, length_m=1e6),)),) * 2),
         replace(SCENE, sky=None),
         replace(
             SCENE,

@@ -17,6 +17,7 @@ FILES = {
     "perception": "perception",
     "sky-matte": "sky_matte",
     "bonnet": "bonnet",
+    "vehicles": "vehicles",
     "coarse-vae": "coarse_vae",
     "fine-vae": "fine_vae",
     "coarse-diffusion": "coarse_diffusion",

@@ -31,6 +31,7 @@ def count_networks(inputs: Sequence[Path], models: Models) -> Table:
         "Encoder": (perceiver.encoder, "forward"),
         "Perception": (perceiver.decoder, "forward"),
         "Sky matte": (perceiver.matte, "forward"),
+        "Vehicle finder": (perceiver.vehicle_finder, "forward"),
         "Coarse diffusion": (completer.coarse, "forward"),
         "Coarse VAE": (completer.coarse_vae, "decode"),
         "Fine diffusion": (completer.fine, "forward"),

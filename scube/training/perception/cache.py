@@ -27,7 +27,7 @@ from scube.training.perception.crops import (
     recolored,
 )
 from scube.training.perception.photos import Photo, Source, depth_sources, labelled_sources
-from scube.training.perception.procedural import street_sources, whole_street_sources
+from scube.training.perception.procedural import street_shots, whole_street_shots
 
 MOST_COPIES = 10
 
@@ -53,8 +53,8 @@ class CropCache:
             "wide": (random_crop, _balanced(wide, 20)),
             "whole": (near_whole_crop, _balanced(with_depth, 18)),
             "labels": (random_crop, [(source, 2) for source in labelled]),
-            "streets": (recolored, [(source, 1) for source in street_sources(self.streets)]),
-            "whole_streets": (recolored, [(source, 1) for source in whole_street_sources(self.streets)]),
+            "streets": (recolored, [(shot.source, 1) for shot in street_shots(self.streets)]),
+            "whole_streets": (recolored, [(shot.source, 1) for shot in whole_street_shots(self.streets)]),
         }
         for pool, (take, plan) in plans.items():
             self.pools[pool] = []

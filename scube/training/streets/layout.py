@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Float
 from numpy.random import Generator
 
+from scube.core.vehicles import Vehicle
 from scube.training.streets import backdrop, footways, furniture, roads, traffic
 from scube.training.streets.chance import pick
 from scube.training.streets.land import Land, make_land, roughened
@@ -32,6 +33,7 @@ class Layout:
     ground: Mesh
     buildings: list[Mesh]
     objects: Mesh
+    vehicles: list[Vehicle]
     lamps: Float[np.ndarray, "lamp 2 3"]  # Position and light.
 
 
@@ -150,4 +152,6 @@ def lay_out(rng: Generator, setting: Setting) -> Layout:
     backdrop.fill_backdrop(plan, ground)
     ground = join([ground, backdrop.open_ground(plan)])
     lamps = np.array(contents.lamps, float).reshape(-1, 2, 3)
-    return Layout(style, land, end_m, ground, contents.buildings, join(contents.objects), lamps)
+    return Layout(
+        style, land, end_m, ground, contents.buildings, join(contents.objects), contents.vehicles, lamps
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
+from scube.core.vehicles import Vehicle
 from scube.training.streets.chance import Color
 from scube.training.streets.land import Land
 from scube.training.streets.materials import Material
@@ -26,6 +27,7 @@ class Contents:
     ground: list[Mesh] = field(default_factory=list)  # In the plan, still to be draped.
     buildings: list[Mesh] = field(default_factory=list)
     objects: list[Mesh] = field(default_factory=list)
+    vehicles: list[Vehicle] = field(default_factory=list)  # Their meshes are among the objects.
     lamps: list[tuple[Vector, Color]] = field(default_factory=list)
 
 
@@ -56,8 +58,11 @@ class Site:
         x, y, z = self.land.to_scene(self.x_m, self.y_m)
         return float(x), float(y), float(z) + self.z_m
 
+    def scene_yaw(self) -> float:
+        return self.yaw + float(self.land.heading(self.x_m))
+
     def _placed(self, mesh: Mesh, size: float = 1) -> Mesh:
-        return mesh.moved(*self.scene_point(), self.yaw + float(self.land.heading(self.x_m)), size)
+        return mesh.moved(*self.scene_point(), self.scene_yaw(), size)
 
     def stand(self, mesh: Mesh, size: float = 1) -> None:
         """Put something here, upright."""

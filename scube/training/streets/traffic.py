@@ -27,6 +27,7 @@ def _put_vehicle(site: Site, shape: Shape, is_driving: bool) -> None:
     if _blocks_rig(site, shape.length_m, shape.width_m) or (site.is_distant and site.rng.random() < 0.7):
         return
     site.rest(vehicle(shape, int(site.rng.integers(MODELS)), is_driving))
+    site.contents.vehicles.append(shape.solid(site.scene_point(), site.scene_yaw()))
     if is_driving:
         site.at(shape.length_m / 2 + 4, 0, 1.2).shine(HEADLIGHT)
 

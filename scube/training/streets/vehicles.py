@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scube.core.labels import Label
+from scube.core.vehicles import Vehicle
 from scube.training.streets.chance import pick, shade_of
 from scube.training.streets.materials import Material, Pattern, any_variant
 from scube.training.streets.mesh import Mesh, boxes, cards, ellipsoid, join, loft, quads, sheet, tube
@@ -32,6 +33,15 @@ class Shape:
     cabin: tuple[float, float, float, float]
     glazed_from: float = 0.0  # Behind this the cabin has no windows.
     cargo_height_m: float = 0.0
+
+    def solid(self, position_m: tuple[float, ...], yaw: float) -> Vehicle:
+        """The plain solid that is most like it. A lorry's cargo counts as a cabin without windows."""
+        height_m, cabin, glazed_from = self.height_m, self.cabin, self.glazed_from
+        if self.cargo_height_m:
+            height_m, cabin, glazed_from = self.cargo_height_m, (0, 0, *cabin[2:]), cabin[1] + 0.08
+        return Vehicle(
+            position_m, yaw, self.length_m, self.width_m, height_m, self.waist_m, cabin, glazed_from
+        )
 
 
 CARS = [
