@@ -35,8 +35,12 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
         return resize(pixels, rows, BLOCKS_ACROSS)
 
     solid, depth_m = blocks(photo.opacity), 1 / blocks(1 / evidence.depth_m)
+    # A lorry is wider than the reach, and would be its own background.
+    scenery = blocks((evidence.labels != Label.VEHICLE).float()) > 0.9
+    depth_m = depth_m.maximum(1 / fill(1 / depth_m, (scenery & (solid > 0.7)).float()))
     farthest_m = dilate(depth_m * (solid > 0.7), REACH_BLOCKS).clamp(min=1)
-    colors = fill(blocks(photo.front), ((depth_m > BACKGROUND_FROM * farthest_m) & (solid > 0.9)).float())
+    background = scenery & (depth_m > BACKGROUND_FROM * farthest_m) & (solid > 0.9)
+    colors = fill(blocks(photo.front), background.float())
     behind_m = (SETBACK * blur(farthest_m, 1).maximum(depth_m)).minimum(
         MIDGROUND_RANGE_M / camera.local_rays().norm(dim=-1)
     )

@@ -15,7 +15,7 @@ from scube.appearance.imagined import nearest_rows, out_of_sight, retreated
 from scube.core.camera import Camera
 from scube.core.evidence import Evidence, vehicles_of
 from scube.core.gaussians import Gaussians
-from scube.core.labels import Label
+from scube.core.labels import Label, is_ground
 from scube.core.vehicles import EAVE_INSET_M, Vehicle
 
 Points = Float[Tensor, "point 3"]
@@ -24,7 +24,8 @@ STEP_SHARE = 0.04  # Of a vehicle's width, between Gaussians.
 SIGMAS, OPACITY = (0.62, 0.62, 0.12), 0.95  # The first in steps.
 INSET_M = 0.07  # Under the seen surface.
 DENTS, DENT_SHARE = 6, 0.08  # Of the way to its spine.
-REACH_M = 0.6  # Gaussians labelled as a vehicle this near to one are its own.
+REACH_M = 0.6  # Imagined Gaussians labelled as a vehicle this near to one are its own.
+SCRAP_REACH_M, OTHER_REACH_M = 1.2, 0.25  # Seen ones this near are scraps of it, by label or by place.
 ON_SURFACE_M, MIRROR_M = 0.15, 0.13
 UPWARDS = 0.55  # From this height of its normal, a photo from the street sees a part only as a sliver.
 LEAST_SAMPLES = 10
@@ -64,15 +65,18 @@ def with_shadows(imagined: Gaussians, cameras: Sequence[Camera], evidence: Evide
 
 def stray_pixels(gaussians: Gaussians, evidence: Evidence) -> Bool[Tensor, " gaussian"]:
     """Seen Gaussians that would litter a skin from above: slivers of its top, and what lies beside it."""
-    rows = (gaussians.seen & (gaussians.labels == Label.VEHICLE)).nonzero()[:, 0]
-    stray, means_m = torch.zeros_like(gaussians.seen), gaussians.means_m[rows]
+    rows = (gaussians.seen & ~gaussians.midground & ~is_ground(gaussians.labels)).nonzero()[:, 0]
+    means_m, is_vehicle = gaussians.means_m[rows], gaussians.labels[rows] == Label.VEHICLE
+    reaches_m = torch.where(is_vehicle, SCRAP_REACH_M, OTHER_REACH_M)
+    beside, on_a_side = torch.zeros_like(gaussians.seen), torch.zeros_like(gaussians.seen)
     for vehicle in vehicles_of(evidence):
-        near = vehicle.outside_box_m(means_m) < REACH_M
+        near = vehicle.outside_box_m(means_m) < reaches_m
         own_m = vehicle.from_scene(means_m[near])
-        stray[rows[near]] = (vehicle.distances_m(own_m) > ON_SURFACE_M) | (
-            vehicle.normals(own_m)[:, 2] > UPWARDS
+        beside[rows[near]] = True
+        on_a_side[rows[near]] |= (vehicle.distances_m(own_m) < ON_SURFACE_M) & (
+            vehicle.normals(own_m)[:, 2] < UPWARDS
         )
-    return stray
+    return beside & ~on_a_side
 
 
 def _skin(vehicle: Vehicle, seen: Gaussians, brightness: Tensor) -> Gaussians:

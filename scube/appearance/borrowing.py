@@ -13,6 +13,7 @@ from torch import Tensor
 
 from scube.appearance.facades import cut_swatches, square_to
 from scube.appearance.imagined import grain_at, nearest_rows
+from scube.appearance.specks import sky_among_leaves
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label, is_ground
 from scube.core.voxels import COARSE_VOXEL_M
@@ -24,9 +25,9 @@ WALL_SHARE, LEAF_SHARE = 0.8, 0.7  # Of the colour. The rest stays the network's
 ROOF_HEIGHT_M, EAVES_COLUMNS, STEEP = 1.0, 6, 1.0
 ROOF_TINT, ROOF_SHARE = (0.98, 0.88, 0.86), 0.75  # Between slate and tile, at the houses' own brightness.
 PITCH_CONTRAST, ROOF_GRAIN = 0.16, 0.08
+GRASS_GRAIN, PAVING_GRAIN, PATCH_COLUMNS, SHADE = 0.2, 0.06, 3, 0.3
 LEAF_SCATTER_M = 1.5  # Round the nearest seen leaf, or a whole crown would take that one's colour.
 LEAST_LEAVES, MOST_LEAVES = 100, 5000
-SKY_MARGIN = 0.04  # A leaf with this much more blue than green is mostly sky.
 
 
 def with_borrowed_detail(imagined: Gaussians, seen: Gaussians, plan: Plan) -> Gaussians:
@@ -40,7 +41,21 @@ def with_borrowed_detail(imagined: Gaussians, seen: Gaussians, plan: Plan) -> Ga
         colors[floors] = colors[floors].lerp(colors[houses].mean(0), indoors)
     if crowns.any():
         colors[crowns] = _leaf_colors(imagined[crowns], seen[near == Label.VEGETATION])
+    ground = is_ground(imagined.labels)
+    colors[ground] *= _ground_light(imagined[ground], imagined.means_m[houses | crowns], plan)[:, None]
     return replace(imagined, colors=colors)
+
+
+def _ground_light(
+    ground: Gaussians, standing_m: Float[Tensor, "point 3"], plan: Plan
+) -> Float[Tensor, " gaussian"]:
+    """Mottled, most of all on grass, and dimmer under crowns and beside walls."""
+    cover = blur(blur(dilate(plan.tops(standing_m)[1], 1), 3), 1)
+    grain = grain_at(ground.means_m)
+    patches = PATCH_COLUMNS * blur(plan.draw(ground.means_m, grain[:, None])[0][..., 0], PATCH_COLUMNS)
+    contrast = torch.where(ground.labels == Label.TERRAIN, GRASS_GRAIN, PAVING_GRAIN)
+    mottling = contrast * (grain + plan.read(patches, ground.means_m))
+    return (1 + mottling) * (1 - SHADE * plan.read(cover, ground.means_m))
 
 
 def _house_colors(houses: Gaussians, walls: Gaussians, plan: Plan) -> Float[Tensor, "gaussian 3"]:
@@ -75,7 +90,7 @@ def _roofs(
 
 def _leaf_colors(crowns: Gaussians, leaves: Gaussians) -> Float[Tensor, "gaussian 3"]:
     leaves = leaves[:: len(leaves) // MOST_LEAVES + 1]
-    leaves = leaves[leaves.colors[:, 2] < leaves.colors[:, 1] + SKY_MARGIN]
+    leaves = leaves[~sky_among_leaves(leaves.colors, leaves.labels)]
     if len(leaves) < LEAST_LEAVES:
         return crowns.colors
     scatter = torch.randn(len(crowns), 3, generator=torch.Generator().manual_seed(0)).to(crowns.means_m)

@@ -22,6 +22,7 @@ OBJECT_SIGMA = 0.55  # In voxels.
 GROUND_SIGMAS = (0.75, 0.75, 0.1)
 GROUND_SINK_M = 0.12  # Imagined ground lies this far under the seen one, and so never covers it.
 MOST_SINKINGS = 12
+HOLE_COLUMNS = 4  # Half the width of the widest hole that is patched.
 ROOF_SINK_M, ROOF_SINKINGS = 0.5, 3
 OPACITY = 0.95
 REACH_SIGMAS = 2.8
@@ -29,7 +30,7 @@ SEE_THROUGH = 0.2  # A pixel with more sky than this hides nothing.
 SAMPLE_EVERY = 3  # Of the seen Gaussians, which are far finer than the plan.
 ENOUGH_EXAMPLES = 100  # Fewer of a class are as likely to be mistakes of the perception.
 USUAL_TINTS = {Label.VEGETATION: (0.6, 0.78, 0.42), Label.TERRAIN: (0.9, 1.0, 0.68)}  # Of the mean colour.
-ANY_GROUND_SHARE = 0.8  # The nearest seen ground, of whatever class, knows of sun and shade.
+LIGHT_COLUMNS = 16  # How far the seen ground lends its colour.
 SHADING, SUNWARDS_M = 0.13, (-0.5, 0.8, 0)
 TUFTS_PER_VOXEL = (2.0, 0.3)  # Coarse and fine.
 MOST_NEIGHBOURS = 23  # Of 27. A voxel with more is deep inside a crown, where nothing shows.
@@ -56,7 +57,8 @@ def place_imagined(voxels: VoxelGrid, seen: Gaussians) -> Gaussians:
         midground=torch.zeros_like(imagined.seen),
     )
     foliage = imagined.labels == Label.VEGETATION
-    return Gaussians.concatenate([gaussians[~foliage], _tufts(gaussians[foliage], imagined[foliage])])
+    tufts, patches = _tufts(gaussians[foliage], imagined[foliage]), _patches(gaussians[on_ground], plan)
+    return Gaussians.concatenate([gaussians[~foliage], tufts, patches])
 
 
 def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
@@ -70,7 +72,7 @@ def with_colors(voxels: VoxelGrid, imagined: Gaussians) -> VoxelGrid:
 
 
 def nearest_rows(
-    known_m: Float[Tensor, "known 3"], points_m: Float[Tensor, "point 3"]
+    known_m: Float[Tensor, "known axis"], points_m: Float[Tensor, "point axis"]
 ) -> Int64[Tensor, " point"]:
     """For each point, the row of a known one that is about the nearest."""
     tree = KDTree(known_m.cpu(), balanced_tree=False, compact_nodes=False)
@@ -79,7 +81,7 @@ def nearest_rows(
 
 def grain_at(points_m: Float[Tensor, "point 3"]) -> Float[Tensor, " point"]:
     """Noise from -1 to 1 that belongs to the place."""
-    return (points_m.sum(1) * 977).sin()
+    return (977 * (points_m @ points_m.new_tensor([12.9, 78.2, 37.7])).sin()).sin()
 
 
 def in_front(
@@ -137,6 +139,15 @@ def with_ground_hidden(gaussians: Gaussians, cameras: Sequence[Camera], evidence
     return replace(gaussians, means_m=means_m)
 
 
+def _patches(ground: Gaussians, plan: Plan) -> Gaussians:
+    """Copies of the ground in its small holes: where the prior had a car, or a photo a sliver of far road."""
+    covered = plan.tops(ground.means_m)[1]
+    closed = 1 - dilate(1 - dilate(covered, HOLE_COLUMNS), HOLE_COLUMNS)
+    holes_m = plan.centres_m(closed > covered)
+    patches = ground[nearest_rows(ground.means_m[:, :2], holes_m)]
+    return replace(patches, means_m=torch.cat([holes_m, patches.means_m[:, 2:]], dim=1))
+
+
 def _tufts(foliage: Gaussians, voxels: VoxelGrid) -> Gaussians:
     """Gaussians scattered through voxels of foliage: several in a coarse one, and one in a few fine ones."""
     generator, device = torch.Generator().manual_seed(0), foliage.means_m.device
@@ -165,8 +176,12 @@ def _colors(imagined: VoxelGrid, examples: Gaussians, plan: Plan) -> Float[Tenso
         colors[wanted] = usual.lerp(nearest, len(alike) / (len(alike) + ENOUGH_EXAMPLES))
     # Where the unseen ground turns from road to grass is a guess, and should not look sure.
     ground = blur(fill(*plan.draw(centers_m[on_ground], colors[on_ground])), 1)
-    beside = examples[is_ground(examples.labels)]
-    ground = ground.lerp(fill(*plan.draw(beside.means_m, beside.colors.clamp(max=1))), ANY_GROUND_SHARE)
+    # Near the seen ground, of whatever class, that knows better of sun and shade.
+    seen = examples[is_ground(examples.labels)]
+    seen_colors, drawn = plan.draw(seen.means_m, seen.colors.clamp(max=1))
+    ground = ground.lerp(
+        fill(seen_colors, drawn), blur(dilate(drawn, LIGHT_COLUMNS), LIGHT_COLUMNS)[..., None]
+    )
     colors[on_ground] = plan.read(ground, centers_m[on_ground])
     return colors
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
@@ -34,7 +35,7 @@ class Layers:
 def separate(view: View, evidence: ViewEvidence, exposure: Float[Tensor, "3"]) -> Layers:
     device = evidence.sky.device
     exposure, valid = exposure.to(device), view.valid.to(device)
-    image = _in_scene_colors(view.image.to(device) / 255, exposure)
+    image = _in_scene_colors(view.image.to(device) / 255, exposure, is_ground(evidence.labels))
     solid = 1 - evidence.sky
     opacity = solid * (solid > FAINTEST) * valid
     pure_sky = ((dilate(opacity, 1) == 0) & valid).float()
@@ -53,6 +54,12 @@ def burnt_out(levels: Tensor) -> Tensor:
     return ((levels - BURNT_OUT) / (1 - BURNT_OUT)).clamp(0, 1)
 
 
-def _in_scene_colors(image: Float[Tensor, "height width 3"], exposure: Float[Tensor, "3"]) -> Tensor:
-    """Burnt-out white stays at least white. Divided like the rest, it would turn grey or pink."""
-    return image / exposure + burnt_out(image) * (1 - 1 / exposure).clamp(min=0)
+def _in_scene_colors(
+    image: Float[Tensor, "height width 3"], exposure: Float[Tensor, "3"], ground: Bool[Tensor, "height width"]
+) -> Tensor:
+    """Burnt-out white stays at least white. Divided like the rest, it would turn grey or pink.
+
+    A sunlit road is no brighter for having burnt out, and only loses the tint.
+    """
+    white = torch.where(ground, 1 / exposure.min().clamp(min=1), 1)[..., None]
+    return image / exposure + burnt_out(image.amin(-1, keepdim=True)) * (white - 1 / exposure).clamp(min=0)

@@ -19,6 +19,7 @@ from scube.appearance.exposure import solve_exposures
 from scube.appearance.imagined import out_of_sight, with_colors
 from scube.appearance.layers import separate
 from scube.appearance.optimisation import STEPS_PER_PHOTO, Optimisation
+from scube.appearance.overhang import with_overhang
 from scube.appearance.preview import Draft, draft_scene
 from scube.appearance.sharpening import sharpen
 from scube.appearance.sky import paint_sky
@@ -112,6 +113,7 @@ class Painter:
         voxels = with_colors(voxels, imagined)
         imagined = with_apron(imagined, seen, draft.cameras, evidence, plan)
         imagined = with_shadows(imagined, draft.cameras, evidence)
+        imagined = with_overhang(imagined, surfels, draft.cameras, evidence)
         sharpened = tuple(
             sharpen(own, photo, self.rasterize, [backing, imagined])
             for own, photo, backing in zip(surfels, draft.photos, draft.backings, strict=True)

@@ -19,9 +19,12 @@ from scube.nn.images import blur
 from scube.nn.plan import Plan
 from scube.nn.sparse import SparseGrid
 
-LEAST_SHARE = 4e-4  # Of a photo's pixels: a person at 50 m. Anything smaller that touches nothing is a speck.
+# Of a photo's pixels: a person at 50 m, and a car there. Anything smaller that touches nothing is a speck.
+LEAST_SLENDER_SHARE, LEAST_SHARE = 4e-4, 3e-3
+SLENDER = (Label.POLE, Label.PERSON)
 # Ground surfels longer than this are slivers if, so many columns around, less than this share was seen.
 SLIVER_M, SLIVER_COLUMNS, LEAST_COVER = 0.12, 4, 0.35
+ISLAND_COVER = 0.12
 SKY_MARGIN = 0.08  # In sRGB blue, over that of the usual leaf.
 
 
@@ -30,10 +33,10 @@ def specks_to_midground(gaussians: Gaussians, photo_pixels: int, plan: Plan) -> 
     ground, standing = near & is_ground(gaussians.labels), near & ~is_ground(gaussians.labels)
     midground[ground] = _slivers(gaussians.means_m[ground], gaussians.scales_m[ground], plan)
     if standing.any():
-        small = _piece_sizes(gaussians.means_m[standing]) < LEAST_SHARE * photo_pixels
-        midground[standing] = small | _sky_among_leaves(
-            gaussians.colors[standing], gaussians.labels[standing]
-        )
+        slender = torch.isin(gaussians.labels[standing], gaussians.labels.new_tensor(SLENDER))
+        least = photo_pixels * torch.where(slender, LEAST_SLENDER_SHARE, LEAST_SHARE)
+        small = _piece_sizes(gaussians.means_m[standing]) < least
+        midground[standing] = small | sky_among_leaves(gaussians.colors[standing], gaussians.labels[standing])
     return replace(gaussians, midground=midground)
 
 
@@ -50,14 +53,15 @@ def _piece_sizes(means_m: Float[Tensor, "gaussian 3"]) -> Int64[Tensor, " gaussi
 def _slivers(
     means_m: Float[Tensor, "gaussian 3"], scales_m: Float[Tensor, "gaussian 3"], plan: Plan
 ) -> Bool[Tensor, " gaussian"]:
-    """Long surfels where little of the ground around was seen."""
+    """Long surfels where little of the ground around was seen, and any where next to none was."""
     areas = scales_m[:, :2].prod(1, keepdim=True) / (SIGMA_PIXELS * COARSE_VOXEL_M) ** 2
     cover = plan.read(blur(plan.sums(means_m, areas), SLIVER_COLUMNS), means_m)[:, 0]
-    return (scales_m[:, 0] > SLIVER_M) & (cover < LEAST_COVER)
+    return cover < torch.where(scales_m[:, 0] > SLIVER_M, LEAST_COVER, ISLAND_COVER)
 
 
-def _sky_among_leaves(colors: Float[Tensor, "gaussian 3"], labels: Tensor) -> Bool[Tensor, " gaussian"]:
-    """Leaves reflect little blue, and any sky has much of it."""
-    foliage, (_, green, blue) = labels == Label.VEGETATION, colors.T
+def sky_among_leaves(colors: Float[Tensor, "gaussian 3"], labels: Tensor) -> Bool[Tensor, " gaussian"]:
+    """Leaves reflect little blue, and any sky has much of it. Bare trees often pass for poles."""
+    foliage, (red, green, blue) = labels == Label.VEGETATION, colors.T
     usual = blue[foliage].median()
-    return foliage & ((blue > 2 * usual + SKY_MARGIN) | (blue > green.maximum(usual + SKY_MARGIN)))
+    among_leaves = foliage & ((blue > 2 * usual + SKY_MARGIN) | (blue > green.maximum(usual + SKY_MARGIN)))
+    return among_leaves | (labels == Label.POLE) & (blue > red + 2 * SKY_MARGIN)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor
 
 from scube.core.voxels import COARSE_SPAN, COARSE_VOXEL_M, GRID_SHAPE
@@ -35,6 +35,9 @@ class Plan:
 
     def read(self, picture: Tensor, points_m: Float[Tensor, "point 3"]) -> Float[Tensor, "point channel"]:
         return sample(picture, self._pixels(points_m))
+
+    def centres_m(self, chosen: Bool[Tensor, "row column"]) -> Float[Tensor, "point 2"]:
+        return self.origin_m[:2] + (chosen.nonzero().flip(1) + 0.5) * COARSE_VOXEL_M
 
     def _columns(self, points_m: Tensor) -> Tensor:
         rows, columns = self._places(points_m).T

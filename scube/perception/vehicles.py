@@ -84,7 +84,8 @@ def onto_vehicles(cells: Cells, vehicles: Sequence[Vehicle]) -> Cells:
     costs, hits_m = depth_m.new_full((2, len(vehicles), len(rays)), torch.inf)
     for index, vehicle in enumerate(vehicles):
         facing, hit_m, miss_m = _trace(vehicle, position_m, rays)
-        moves = (hit_m / depth_m[facing]).log().abs()
+        # A cell cannot lie behind a solid that hides it, however far back its depth trails.
+        moves = (hit_m / depth_m[facing]).log().clamp(min=-1.4 * MOST_MOVE).abs()
         costs[index, facing], hits_m[index, facing] = miss_m / MOST_MISS_M + moves / MOST_MOVE, hit_m
     costs, owners = costs.min(0)
     on_vehicle, hit_m = costs < 1.5, hits_m.gather(0, owners[None])[0]

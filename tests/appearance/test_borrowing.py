@@ -1,6 +1,7 @@
 import torch
 
 from scube.appearance.borrowing import with_borrowed_detail
+from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.nn.plan import Plan
 from tests.appearance.clouds import cloud, lattice
@@ -40,3 +41,14 @@ def test_a_hidden_crown_gets_the_light_and_dark_leaves_of_the_nearer_tree():
     crown = cloud(lattice((12, 0, 3), (14, 4, 7), 0.4), Label.VEGETATION, 0.3, seen=False)
     red, green, _ = with_borrowed_detail(crown, seen, PLAN).colors.T
     assert (red >= green).all() and red.std() > 0.1
+
+
+def test_hidden_grass_is_mottled_and_dimmer_under_a_crown():
+    lawn = cloud(lattice((0, -10, 0), (30, 10, 0), 0.4), Label.TERRAIN, 0.5, seen=False)
+    crown = cloud(lattice((20, -3, 3), (26, 3, 6), 0.4), Label.VEGETATION, seen=False)
+    shades = with_borrowed_detail(Gaussians.concatenate([lawn, crown]), crown[:0], PLAN).colors[
+        : len(lawn), 0
+    ]
+    distances_m = (lawn.means_m - torch.tensor([23, 0, 0])).norm(dim=1)
+    assert shades[distances_m < 2].mean() < 0.4 < 0.48 < shades[distances_m > 8].mean() < 0.52
+    assert 0.03 < shades[distances_m > 8].std() < 0.12

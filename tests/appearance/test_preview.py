@@ -53,7 +53,14 @@ def test_exposures_are_recovered_from_the_overlap():
 def test_burnt_out_white_stays_white_in_a_brighter_photo():
     view, evidence = exact_view()
     white = replace(view, image=torch.full_like(view.image, 255))
-    assert torch.allclose(separate(white, evidence, torch.tensor([1.2, 1.5, 2])).image, torch.tensor(1.0))
+    photo = separate(white, evidence, torch.tensor([1.25, 1.5, 2]))
+    assert torch.allclose(photo.image, 1 - 0.2 * photo.ground[..., None])
+
+
+def test_sunlit_grass_keeps_its_hue_in_a_brighter_photo():
+    view, evidence = exact_view()
+    straw = replace(view, image=torch.tensor([255, 250, 170]).byte().expand_as(view.image))
+    assert torch.allclose(separate(straw, evidence, torch.full((3,), 2.0)).image, straw.image / 510)
 
 
 def test_thickening_adds_variance_along_the_ray_and_nowhere_else():

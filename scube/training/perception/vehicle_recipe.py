@@ -65,7 +65,7 @@ class VehicleRecipe:
             "heading": 0.25 * F.smooth_l1_loss(votes.headings, truth["headings"], reduction="none", beta=0.3),
             "shape": 0.5 * (votes.shapes - truth["shapes"]).abs(),
         }
-        total = sum(error.detach().sum(1, keepdim=True) for error in errors.values())
+        total = torch.cat(list(errors.values()), dim=1).detach().sum(1, keepdim=True)
         errors["doubt"] = 0.1 * (votes.log_errors - torch.log(total)).abs()
         weights = truth["weights"] / truth["weights"].sum()
         return {name: error.sum(1) @ weights for name, error in errors.items()}
