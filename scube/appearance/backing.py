@@ -37,7 +37,8 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
     solid, depth_m = blocks(photo.opacity), 1 / blocks(1 / evidence.depth_m)
     # A lorry is wider than the reach, and would be its own background.
     scenery = blocks((evidence.labels != Label.VEHICLE).float()) > 0.9
-    depth_m = depth_m.maximum(1 / fill(1 / depth_m, (scenery & (solid > 0.7)).float()))
+    around = fill(1 / depth_m, (scenery & (solid > 0.7)).float())
+    depth_m = depth_m.maximum(1 / around.clamp(min=1 / MIDGROUND_RANGE_M))
     farthest_m = dilate(depth_m * (solid > 0.7), REACH_BLOCKS).clamp(min=1)
     background = scenery & (depth_m > BACKGROUND_FROM * farthest_m) & (solid > 0.9)
     colors = fill(blocks(photo.front), background.float())

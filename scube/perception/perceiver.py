@@ -34,7 +34,8 @@ from scube.perception.slender import gather_slender_things
 from scube.perception.standing import local_grounds, scaled_to_ground, stand_on_ground
 from scube.perception.street import NO_STREET, shows_street, without_paving
 from scube.perception.vehicle_finder import VOTERS, VehicleFinder
-from scube.perception.vehicles import distinct, find_vehicles, onto_vehicles
+from scube.perception.vehicle_fitting import onto_vehicles
+from scube.perception.vehicles import distinct, find_vehicles
 
 
 @dataclass(frozen=True, eq=False)

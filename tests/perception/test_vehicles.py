@@ -6,7 +6,8 @@ import torch
 
 from scube.core.labels import Label
 from scube.perception.vehicle_finder import VOTERS, Votes, level_frames
-from scube.perception.vehicles import distinct, find_vehicles, onto_vehicles
+from scube.perception.vehicle_fitting import fitted, on_ground, onto_vehicles
+from scube.perception.vehicles import distinct, find_vehicles
 from tests.perception.readings import read_street, street_camera
 from tests.vehicles import SALOON, read_vehicles
 
@@ -39,6 +40,19 @@ def test_noisy_votes_elect_each_vehicle_once():
 
 def test_a_toy_is_no_vehicle():
     assert not find_vehicles(noisy_votes(), CELLS.scaled(0.2))
+
+
+def test_what_lies_no_way_in_particular_is_no_vehicle():
+    votes = noisy_votes()
+    assert not find_vehicles(replace(votes, headings=votes.headings / 2), CELLS)
+
+
+def test_a_small_floating_solid_grows_to_the_outline_and_down_to_the_road():
+    small = replace(SALOON, position_m=(9.0, -2.5, 0.2), height_m=1.0, waist_m=0.65)
+    own = SHOWN & (CAMERA.rays()[..., 1] < 0)
+    grown = fitted(small, CAMERA.position, CAMERA.rays()[own], CELLS.depth_m[own])
+    standing = on_ground(grown, CAMERA.unproject(CELLS.depth_m)[CELLS.ground > 0])
+    assert (standing.position_m[2], standing.height_m) == pytest.approx((0, 1.45), abs=0.08)
 
 
 def test_cells_of_other_classes_do_not_vote():
