@@ -5,6 +5,7 @@ show, or is glass or tyre.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from scube.appearance.imagined import nearest_rows, out_of_sight, retreated
 from scube.core.camera import Camera
-from scube.core.evidence import Evidence, vehicles_of
+from scube.core.evidence import Evidence, ViewEvidence, vehicles_of
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label, is_ground
 from scube.core.vehicles import EAVE_INSET_M, Vehicle
@@ -50,9 +51,8 @@ def with_bodywork(
     if not skins:
         return imagined
     # Dented where it would show in a photo. Dropping those parts would leave holes.
-    skin = retreated(
-        Gaussians.concatenate(skins), DENT_SHARE * torch.cat(inwards_m), DENTS, cameras, evidence
-    )
+    steps_m = DENT_SHARE * torch.cat(inwards_m)
+    skin = retreated(Gaussians.concatenate(skins), steps_m, DENTS, cameras, tuple(map(_owned_part, evidence)))
     return Gaussians.concatenate([imagined[imagined.labels != Label.VEHICLE], lumps, skin])
 
 
@@ -141,3 +141,8 @@ def _to_spine_m(vehicle: Vehicle, points_m: Points) -> Points:
     """From scene points to a line that runs lengthwise through the middle of its lower body."""
     spine_m = vehicle.from_scene(points_m) * points_m.new_tensor([0.5, 0, 0])
     return vehicle.to_scene(spine_m + points_m.new_tensor([0, 0, vehicle.waist_m / 2])) - points_m
+
+
+def _owned_part(maps: ViewEvidence) -> ViewEvidence:
+    """Along a drive, a far photo's guess must not carve up a vehicle that a near one shows."""
+    return replace(maps, depth_m=maps.depth_m * maps.owned, sky=maps.sky * maps.owned)
