@@ -8,15 +8,19 @@ from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
+from jaxtyping import Float
 from torch import Tensor
 
+from scube.appearance.imagined import in_front
 from scube.appearance.layers import Layers
 from scube.core.camera import Camera
-from scube.core.evidence import Evidence, ViewEvidence
+from scube.core.evidence import ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.core.scene import MIDGROUND_RANGE_M
-from scube.nn.images import blur, dilate, fill, resize, sample
+from scube.nn.images import blur, dilate, fill, resize
+
+Sight = tuple[Camera, Float[Tensor, "row column"]]
 
 BLOCKS_ACROSS = 96
 REACH_BLOCKS = 6  # How far behind a thing the background is carried.
@@ -28,11 +32,10 @@ LOWEST_M = -2.6  # From the camera. Under the ground, the panorama's ground colo
 
 
 def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
-    rows = max(2, round(BLOCKS_ACROSS * photo.camera.height / photo.camera.width))
-    camera = photo.camera.resized(BLOCKS_ACROSS, rows)
+    camera = _block_camera(photo.camera)
 
     def blocks(pixels: Tensor) -> Tensor:
-        return resize(pixels, rows, BLOCKS_ACROSS)
+        return resize(pixels, camera.height, camera.width)
 
     solid, depth_m = blocks(photo.opacity), 1 / blocks(1 / evidence.depth_m)
     # A lorry is wider than the reach, and would be its own background.
@@ -62,9 +65,14 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
     )
 
 
-def out_of_the_way(
-    backing: Gaussians, own: Camera, cameras: Sequence[Camera], evidence: Evidence
-) -> Gaussians:
+def clear_sight(camera: Camera, evidence: ViewEvidence) -> Sight:
+    """How far a photo sees past each block's surroundings, over which a Gaussian of the backing spills."""
+    camera = _block_camera(camera)
+    depth_m = evidence.depth_m.masked_fill(evidence.sky > 0.5, 2 * MIDGROUND_RANGE_M)
+    return camera, dilate(F.adaptive_max_pool2d(depth_m[None], (camera.height, camera.width))[0], 1)
+
+
+def out_of_the_way(backing: Gaussians, own: Camera, sights: Sequence[Sight]) -> Gaussians:
     """The backing, moved back along its own photo's rays wherever it would cover what others show.
 
     What no step back can hide, as against their sky, is dropped.
@@ -72,13 +80,15 @@ def out_of_the_way(
     kept = []
     for _ in range(RETREATS):
         in_the_way = torch.zeros_like(backing.seen)
-        for camera, maps in zip(cameras, evidence, strict=True):
-            pixels, depth_m = camera.project(backing.means_m)
-            shows = (depth_m < sample(maps.depth_m, pixels)) | (sample(maps.sky, pixels) > 0.5)
-            in_the_way |= camera.contains(pixels, depth_m) & shows
+        for sight in sights:
+            in_the_way |= in_front(backing.means_m, *sight)
         kept.append(backing[~in_the_way])
         backing = backing[in_the_way]
         means_m = own.position + RETREAT * (backing.means_m - own.position)
         backing = replace(backing, means_m=means_m, scales_m=RETREAT * backing.scales_m)
         backing = backing[(means_m - own.position).norm(dim=1) < MIDGROUND_RANGE_M]
     return Gaussians.concatenate(kept)
+
+
+def _block_camera(camera: Camera) -> Camera:
+    return camera.resized(BLOCKS_ACROSS, max(2, round(BLOCKS_ACROSS * camera.height / camera.width)))

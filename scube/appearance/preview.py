@@ -7,7 +7,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.appearance.backing import back_gaps, out_of_the_way
+from scube.appearance.backing import back_gaps, clear_sight, out_of_the_way
 from scube.appearance.layers import Layers
 from scube.appearance.sharpening import MOST_OPACITY, sharpen
 from scube.appearance.surfels import split_into_blocks, surface_slopes, surfel_shapes
@@ -68,12 +68,12 @@ def draft_scene(
 ) -> Draft:
     """All that the photos show. Gaussians outside the grid are the midground."""
     surfels, backings = [], []
+    sights = [clear_sight(photo.camera, maps) for photo, maps in zip(photos, evidence, strict=True)]
     for photo, maps in zip(photos, evidence, strict=True):
         surfels.append(sharpen(_surfels(photo, maps, origin_m), photo, rasterize))
         # Far along a drive, the guess of what lies behind a car may stand in the way of a later photo.
-        others = [index for index, other in enumerate(photos) if _moved_on(photo, other)]
-        cameras, their_maps = [photos[i].camera for i in others], tuple(evidence[i] for i in others)
-        backings.append(out_of_the_way(back_gaps(photo, maps), photo.camera, cameras, their_maps))
+        others = [sight for other, sight in zip(photos, sights, strict=True) if _moved_on(photo, other)]
+        backings.append(out_of_the_way(back_gaps(photo, maps), photo.camera, others))
     return Draft(tuple(photos), tuple(surfels), tuple(backings), surfels[0][:0])
 
 
