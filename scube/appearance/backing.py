@@ -11,14 +11,13 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from scube.appearance.imagined import in_front
 from scube.appearance.layers import Layers
 from scube.core.camera import Camera
 from scube.core.evidence import ViewEvidence
 from scube.core.gaussians import Gaussians
 from scube.core.labels import Label
 from scube.core.scene import MIDGROUND_RANGE_M
-from scube.nn.images import blur, dilate, fill, resize
+from scube.nn.images import blur, dilate, fill, resize, sample
 
 Sight = tuple[Camera, Float[Tensor, "row column"]]
 
@@ -80,8 +79,10 @@ def out_of_the_way(backing: Gaussians, own: Camera, sights: Sequence[Sight]) -> 
     kept = []
     for _ in range(RETREATS):
         in_the_way = torch.zeros_like(backing.seen)
-        for sight in sights:
-            in_the_way |= in_front(backing.means_m, *sight)
+        for camera, clear_m in sights:
+            pixels, depth_m = camera.project(backing.means_m)
+            pixels[:, 1].clamp_(min=0)  # Sky at the top of a photo goes on above it.
+            in_the_way |= camera.contains(pixels, depth_m) & (depth_m < sample(clear_m, pixels))
         kept.append(backing[~in_the_way])
         backing = backing[in_the_way]
         means_m = own.position + RETREAT * (backing.means_m - own.position)

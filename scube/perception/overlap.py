@@ -2,23 +2,43 @@
 nothing is built twice."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, cycle
+from typing import NamedTuple
 
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from scube.core.camera import Camera, neighbours
+from scube.core.camera import neighbours
 from scube.core.capture import RIG_SPAN_M
 from scube.nn.images import blur, dilate, fill, sample
 from scube.perception.cells import Cells
 
 SAME_SURFACE = 0.45  # Log depths farther apart than this belong to different things.
 REACH_CELLS = 14  # How far from an overlap its correction is felt.
-BORDER_SHARE = 0.2  # A photo's claim fades over this share of its width, towards its sides.
+# A photo's claim fades over this share of its width, towards its sides. One that is alone at its spot keeps
+# them, since others show them only from far off.
+BORDER_SHARE, LONE_BORDER_SHARE = 0.2, 0.01
 # Photos take turns at these weights, so that near ties make no patchwork. A rule by pairs, such as "the
 # earlier wins", can go round in a circle and leave a surface to nobody.
 SENIORITIES = (1.2, 1.0, 1.1, 1.0)
+
+
+class Claimant(NamedTuple):
+    cells: Cells
+    seniority: float
+    border_share: float
+
+    def claim(self, pixels: Float[Tensor, "*point 2"], depth_m: Tensor) -> Float[Tensor, "*point"]:
+        """How well it shows points: finely, and away from its sides."""
+        camera = self.cells.camera
+        across = pixels[..., 0] / camera.width
+        return (
+            self.seniority
+            * camera.fx
+            / depth_m
+            * (across.minimum(1 - across) / self.border_share).clamp(max=1)
+        )
 
 
 def reconcile_depths(views: Sequence[Cells]) -> list[Cells]:
@@ -26,23 +46,30 @@ def reconcile_depths(views: Sequence[Cells]) -> list[Cells]:
 
     Views farther apart are brought together by matching, and averaging would only blur what that measured.
     """
-    positions_m = torch.stack([cells.camera.position for cells in views])
-    together = (torch.cdist(positions_m, positions_m) < RIG_SPAN_M).fill_diagonal_(False).tolist()
+    together = _together(views).tolist()
     return [_reconcile(cells, list(compress(views, row))) for cells, row in zip(views, together, strict=True)]
 
 
 def owned_cells(views: Sequence[Cells]) -> list[Bool[Tensor, "row column"]]:
     """The cells of each view whose surface no view nearby shows better."""
-    return [_owned(views, *pair) for pair in enumerate(neighbours([cells.camera for cells in views]))]
+    borders = [BORDER_SHARE if mates.any() else LONE_BORDER_SHARE for mates in _together(views)]
+    claimants = list(map(Claimant, views, cycle(SENIORITIES), borders))
+    around = neighbours([cells.camera for cells in views])
+    return [_owned(one, [claimants[i] for i in near]) for one, near in zip(claimants, around, strict=True)]
 
 
-def _owned(views: Sequence[Cells], index: int, around: Sequence[int]) -> Bool[Tensor, "row column"]:
-    cells = views[index]
+def _together(views: Sequence[Cells]) -> Bool[Tensor, "view view"]:
+    positions_m = torch.stack([cells.camera.position for cells in views])
+    return (torch.cdist(positions_m, positions_m) < RIG_SPAN_M).fill_diagonal_(False)
+
+
+def _owned(claimant: Claimant, rivals: Sequence[Claimant]) -> Bool[Tensor, "row column"]:
+    cells = claimant.cells
     points = cells.camera.unproject(cells.depth_m)
-    own_claim = _claim(cells.camera, *cells.camera.project(points)) * SENIORITIES[index % len(SENIORITIES)]
+    own_claim = claimant.claim(*cells.camera.project(points))
     lost = torch.zeros_like(cells.depth_m)
-    for other_index in around:
-        other = views[other_index]
+    for rival in rivals:
+        other = rival.cells
         pixels, depth_m = other.camera.project(points)
         inside = other.camera.contains(pixels, depth_m)
         if inside.any():
@@ -50,16 +77,9 @@ def _owned(views: Sequence[Cells], index: int, around: Sequence[int]) -> Bool[Te
                 -1
             )
             visible = inside & (valid > 0.99) & ((depth_m / their_depth_m).log() < SAME_SURFACE)
-            claim = _claim(other.camera, pixels, depth_m) * SENIORITIES[other_index % len(SENIORITIES)]
-            lost = lost.maximum(visible & (claim > own_claim))
+            lost = lost.maximum(visible & (rival.claim(pixels, depth_m) > own_claim))
     # Neighbours overlap by a cell, so that no crack opens between them.
     return dilate(1 - lost, 1) > 0
-
-
-def _claim(camera: Camera, pixels: Float[Tensor, "*point 2"], depth_m: Tensor) -> Float[Tensor, "*point"]:
-    """How well a camera shows points: finely, and away from its sides."""
-    across = pixels[..., 0] / camera.width
-    return camera.fx / depth_m * (across.minimum(1 - across) / BORDER_SHARE).clamp(max=1)
 
 
 def _reconcile(cells: Cells, others: Sequence[Cells]) -> Cells:

@@ -48,3 +48,8 @@ def test_every_part_of_a_wall_keeps_an_owner_along_a_drive_of_small_steps():
         camera = Camera.from_fov(96, 64, 70, pose_from_angles((step, 0, 1.6)))
         views.append(replace(read_street(camera), depth_m=torch.full((64, 96), 40.0 - step)))
     assert sum(owned[32, 48] for owned in owned_cells(views)) == 1
+
+
+def test_along_a_walk_the_nearer_photo_keeps_its_sides():
+    ahead = replace(FRONT.camera, camera_to_scene=pose_from_angles((5, 0, 1.6)))
+    assert owned_cells([FRONT, read_street(ahead)])[1][40:, 2:-2].all()
