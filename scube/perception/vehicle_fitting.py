@@ -21,6 +21,7 @@ GROUND_REACH_M, MOST_DROP_M = 2.0, 0.5
 FARTHEST_M = 55.0
 RAY_STEPS = 24
 MOST_MISS_M, MOST_MOVE = 0.45, 0.3  # Of a cell's ray from a solid, and in log depth onto it.
+MOST_TRAIL = 2.0  # In a vehicle's lengths. What lies farther behind it is another vehicle.
 
 
 def fitted(
@@ -62,8 +63,10 @@ def onto_vehicles(cells: Cells, vehicles: Sequence[Vehicle]) -> Cells:
     costs, hits_m = depth_m.new_full((2, len(vehicles), len(rays)), torch.inf)
     for index, vehicle in enumerate(vehicles):
         facing, hit_m, miss_m = _trace(vehicle, position_m, rays)
-        # A cell cannot lie behind a solid that hides it, however far back its depth trails.
-        moves = (hit_m / depth_m[facing]).log().clamp(min=-1.4 * MOST_MOVE).abs()
+        moves = (depth_m[facing] / hit_m).log()
+        # A cell cannot lie behind a solid that hides it, though its depth may trail far back.
+        trailing = depth_m[facing] < hit_m + MOST_TRAIL * vehicle.length_m
+        moves = moves.clamp(max=1.4 * MOST_MOVE).where(trailing, moves).abs()
         costs[index, facing], hits_m[index, facing] = miss_m / MOST_MISS_M + moves / MOST_MOVE, hit_m
     costs, owners = costs.min(0)
     on_vehicle, hit_m = costs < 1.5, hits_m.gather(0, owners[None])[0]

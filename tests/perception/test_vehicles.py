@@ -72,6 +72,12 @@ def test_guessed_depth_moves_onto_the_solids_and_nothing_else_does():
     assert torch.equal(moved.depth_m[~SHOWN], CELLS.depth_m[~SHOWN])
 
 
+@pytest.mark.parametrize(("lengths", "joins"), [(1.7, True), (3.0, False)])
+def test_depth_that_trails_behind_a_solid_joins_it_unless_it_is_another_vehicles(lengths, joins):
+    behind = replace(CELLS, depth_m=CELLS.depth_m + lengths * SALOON.length_m * SHOWN)
+    assert onto_vehicles(behind, [SALOON]).vehicles == (SALOON,) * joins
+
+
 def test_matched_depth_stays():
     matched = replace(CELLS, depth_m=1.05 * CELLS.depth_m, matched=SHOWN)
     assert torch.equal(onto_vehicles(matched, [SALOON]).depth_m, matched.depth_m)
