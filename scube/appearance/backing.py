@@ -49,7 +49,10 @@ def back_gaps(photo: Layers, evidence: ViewEvidence) -> Gaussians:
     )
     means_m = camera.unproject(behind_m)
     standing = blocks((photo.valid & (evidence.labels > Label.TERRAIN)).float()) > 0.3
-    kept = standing & (dilate(1 - solid, 1) < 0.1) & (means_m[..., 2] - camera.position[2] > LOWEST_M)
+    # Behind a crown or a lamp that stands against the sky, a backing would be its ghost.
+    against_sky = fill(solid, (background | (solid < 0.5)).float()) < 0.5
+    near_sky = dilate(1 - solid, 1) >= 0.1
+    kept = standing & ~against_sky & ~near_sky & (means_m[..., 2] - camera.position[2] > LOWEST_M)
 
     labels = F.interpolate(evidence.labels[None, None], kept.shape, mode="nearest-exact")[0, 0][kept]
     return Gaussians(

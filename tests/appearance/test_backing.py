@@ -35,3 +35,12 @@ def test_what_a_pole_hides_from_a_later_photo_still_moves_behind_its_wall():
     sight = clear_sight(later, wall_behind(Label.POLE, slice(188, 196))[1])
     backing = cloud(torch.tensor([[40.0, 0, 1.6]]), Label.BUILDING, seen=False)
     assert out_of_the_way(backing, CAMERA, [sight]).means_m[0, 0] > 60
+
+
+def test_a_tree_leaves_no_ghost_in_the_sky_above_a_far_wall():
+    view, evidence = wall_behind(Label.VEGETATION, slice(172, 212))
+    sky = (evidence.labels == Label.BUILDING) & (torch.arange(256) < 110)[:, None]
+    evidence = replace(evidence, sky=sky.float(), labels=evidence.labels.masked_fill(sky, Label.SKY))
+    backing = back_gaps(separate(view, evidence, torch.ones(3)), evidence)
+    far = backing[(backing.labels == Label.VEGETATION) & (backing.means_m[:, 0] > 30)]
+    assert 100 < CAMERA.project(far.means_m)[0][:, 1].min() < 130
