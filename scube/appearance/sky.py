@@ -10,12 +10,13 @@ from jaxtyping import Float
 from torch import Tensor
 
 from scube.appearance.layers import Layers, burnt_out
-from scube.appearance.sky_decoder import HEIGHT, Coverage, Panorama, SkyDecoder, spread
+from scube.appearance.sky_decoder import HEIGHT, Coverage, Panorama, SkyDecoder, fill_round, spread
 from scube.core.camera import Camera
 from scube.core.sky import Sky, panorama_directions, texel_directions
 from scube.nn.images import blur, dilate, fill, resize, sample
 
-PANORAMA_HEIGHT = 1024
+PANORAMA_HEIGHT, MEETING_HEIGHT = 1024, 256
+BEND_RESISTANCE = 0.002  # The weight of no change, which makes a bend die away from the photos.
 FEATHER = 0.025  # A photo's sky fades out beyond its border, over this share of the picture.
 RIM_PX = 2.5  # A photo's outermost pixels are often dark, and would be drawn out across the feather.
 PLAIN_SKY = (0.72, 0.78, 0.85)  # For captures that show none.
@@ -33,14 +34,25 @@ def paint_sky(photos: Sequence[Layers], decoder: SkyDecoder) -> Sky:
     colors, seen = _gather([(photo, photo.ground) for photo in photos], below)
     ground = blur(spread(colors, seen), 1) if seen.sum() > LEAST_TEXELS else sky.flip(0)
 
-    # A column from the other side goes on at either end, so that enlarging leaves no seam.
-    small, zoom = torch.cat([sky, ground]), PANORAMA_HEIGHT // HEIGHT
-    wrapped = torch.cat([small[:, -1:], small, small[:, :1]], dim=1)
-    panorama = resize(wrapped, PANORAMA_HEIGHT, wrapped.shape[1] * zoom)[:, zoom:-zoom].contiguous()
-    claims = torch.zeros_like(panorama[..., 0])
-    for photo in photos:
-        _paint_detail(panorama, claims, photo, directions)
+    guess = _meeting(_enlarged(torch.cat([sky, ground]), MEETING_HEIGHT), photos, directions)
+    panorama = _enlarged(guess, PANORAMA_HEIGHT)
+    _paint_details(panorama, photos, directions)
     return Sky(panorama.clamp_(min=0).half())
+
+
+def _enlarged(panorama: Panorama, height: int) -> Panorama:
+    """A column from the other side goes on at either end, so that enlarging leaves no seam."""
+    zoom, wrapped = height // len(panorama), torch.cat([panorama[:, -1:], panorama, panorama[:, :1]], dim=1)
+    return resize(wrapped, height, wrapped.shape[1] * zoom)[:, zoom:-zoom].contiguous()
+
+
+def _meeting(guess: Panorama, photos: Sequence[Layers], directions: Tensor) -> Panorama:
+    """The guess, bent to meet the photos' sky at their borders, which would otherwise show as a frame."""
+    painted = guess.clone()
+    cover = _paint_details(painted, photos, directions)
+    rim = (cover > 0.3) * dilate((cover <= 0.3).float(), 1)
+    misses = (painted - guess) * (rim / cover.clamp(min=0.3))[..., None]
+    return guess + fill_round(misses, rim.clamp(min=BEND_RESISTANCE))
 
 
 def _gather(
@@ -73,8 +85,17 @@ def _along(maps: Float[Tensor, "height width channel"], camera: Camera, directio
     return sample(resize(maps, small.height, small.width), pixels) * small.contains(pixels, depth)[..., None]
 
 
-def _paint_detail(panorama: Panorama, claims: Coverage, photo: Layers, directions: Tensor) -> None:
-    """Lay a photo's sky over the panorama at full resolution, and fade it into the photos beside it."""
+def _paint_details(panorama: Panorama, photos: Sequence[Layers], directions: Tensor) -> Coverage:
+    """Lay the photos' sky over the panorama, each faded into those beside it. Return what they cover."""
+    claims, covers = torch.zeros_like(panorama[..., 0]), torch.zeros_like(panorama[..., 0])
+    for photo in photos:
+        _paint_detail(panorama, claims, covers, photo, directions)
+    return covers
+
+
+def _paint_detail(
+    panorama: Panorama, claims: Coverage, covers: Coverage, photo: Layers, directions: Tensor
+) -> None:
     camera = photo.camera
     small = -(-camera.height // 8), -(-camera.width // 8)
     near_sky = (blur(resize(photo.pure_sky, *small), 2) * 8).clamp(max=1)
@@ -97,4 +118,5 @@ def _paint_detail(panorama: Panorama, claims: Coverage, photo: Layers, direction
         colors = colors.lerp(_least(colors, photo).maximum(under), burnt_out(colors * photo.exposure))
         claim = claim * photo.exposure.mean() ** 2  # An error shows more in a brighter photo.
         claims[patch] += claim
+        covers[patch] = covers[patch].maximum(cover)
         panorama[patch] = under.lerp(colors, (cover * claim / claims[patch].clamp(min=1e-9))[..., None])

@@ -12,11 +12,11 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from scube.core.sky import panorama_directions
-from scube.nn.images import blur, fill
+from scube.nn.images import fill
 from scube.nn.network import Network
 
 HEIGHT = 64  # Of the whole sphere. Photos add their own detail afterwards.
-ENOUGH_TEXELS = 15  # A ring with fewer seen texels also leans on its neighbours.
+RING_REACH = 0.7  # In rings. So short that those above the photos go on in the colour of the highest seen.
 
 Panorama = Float[Tensor, "row column 3"]
 Coverage = Float[Tensor, "row column"]
@@ -30,12 +30,17 @@ class SkyConfig:
 
 def spread(colors: Panorama, seen: Coverage) -> Panorama:
     """Seen colours carried on all round. A sky varies more with height, so each ring has its own mean."""
-    ring_weights = seen.sum(1, keepdim=True)
-    rings = (colors * seen[..., None]).sum(1, keepdim=True) / ring_weights[..., None].clamp(min=1e-6)
-    rings = blur(fill(rings, (ring_weights / ENOUGH_TEXELS).clamp(max=1)), 1)
-    half = seen.shape[1] // 2
-    wrapped = fill((colors - rings).repeat(1, 2, 1).roll(half, 1), seen.repeat(1, 2).roll(half, 1))
-    return (rings + wrapped[:, half:-half]).clamp(min=0)
+    rows = torch.arange(len(seen), device=seen.device)
+    weights = (-(rows[:, None] - rows).abs() / RING_REACH).exp()[..., None]
+    totals, counts = (colors * seen[..., None]).sum(1), seen.sum(1, keepdim=True)
+    rings = ((weights * totals).sum(1) / (weights * counts).sum(1))[:, None]
+    return (rings + fill_round(colors - rings, seen)).clamp(min=0)
+
+
+def fill_round(colors: Panorama, weights: Coverage) -> Panorama:
+    """`fill`, for a picture whose sides meet."""
+    half = weights.shape[1] // 2
+    return fill(colors.repeat(1, 2, 1).roll(half, 1), weights.repeat(1, 2).roll(half, 1))[:, half:-half]
 
 
 class Band(nn.Module):
