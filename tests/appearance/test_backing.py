@@ -38,8 +38,8 @@ def test_what_a_pole_hides_from_a_later_photo_still_moves_behind_its_wall():
 
 
 def test_a_tree_leaves_no_ghost_in_the_sky_above_a_far_wall():
-    view, evidence = wall_behind(Label.VEGETATION, slice(172, 212))
-    sky = (evidence.labels == Label.BUILDING) & (torch.arange(256) < 110)[:, None]
+    view, evidence = wall_behind(Label.VEGETATION, slice(180, 204))
+    sky = torch.arange(256)[:, None] < torch.where(evidence.labels == Label.BUILDING, 112, 88)
     evidence = replace(evidence, sky=sky.float(), labels=evidence.labels.masked_fill(sky, Label.SKY))
     backing = back_gaps(separate(view, evidence, torch.ones(3)), evidence)
     far = backing[(backing.labels == Label.VEGETATION) & (backing.means_m[:, 0] > 30)]
