@@ -29,7 +29,8 @@ class Results:
                 )
                 self._views_notes = gr.HTML()
             self.drawn = gr.State(time_to_live=KEEP_RESULTS_S)
-            self._address = gr.Textbox(visible="hidden")
+            # Gradio would show these, were they in a section that starts unseen.
+            self._address, self.viewpoint = gr.Textbox(visible="hidden"), gr.Textbox(visible="hidden")
         self._address.change(None, self._address, js=markup.SHOW_IN_VIEWER, api_visibility="private")
         with details:
             with gr.Column(visible=False) as self._files_section:
@@ -64,7 +65,6 @@ class Results:
                 )
                 self.add_mesh = gr.Button("Add a labelled mesh (GLB)", size="md")
                 self.add_snapshot = gr.Button("Add a refined snapshot of the 3D view", size="md")
-                self.viewpoint = gr.Textbox(visible="hidden")
                 gr.HTML(markup.FILES_HELP)
 
     def _lay_out_cameras(self) -> None:

@@ -213,6 +213,7 @@ def test_other_videos_and_the_mesh_are_made_on_request_and_join_the_zip(app, pho
     expect(app.locator("video")).to_have_attribute("src", re.compile("drive.mp4"))
     app.get_by_role("button", name="Add a labelled mesh").click()
     expect(app.locator("#downloads a[download='voxels.glb']")).to_be_visible()
+    expect(app.get_by_role("textbox", name="Textbox")).to_have_count(0)
     app.get_by_role("button", name="Add a refined snapshot").click()
     expect(app.locator("#downloads a[download='snapshot.png']")).to_be_visible()
     app.get_by_label("Bird's-eye").check()
