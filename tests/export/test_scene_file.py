@@ -84,6 +84,12 @@ def test_files_of_format_1_still_open():
     assert SceneRenderer(scene).render(view.camera, scene.exposures[0]).alpha.any()
 
 
+def test_a_scene_of_version_2_opens_with_its_vehicles():
+    scene = load_scene(VERSION_1.with_name("version_2.safetensors"))
+    assert scene.evidence[0].vehicles == (SALOON,)
+    assert_same(scene.gaussians, load_scene(VERSION_1).gaussians)
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
         future.setattr(scene_file, "FORMAT_VERSION", scene_file.FORMAT_VERSION + 1)
