@@ -46,12 +46,18 @@ class SparseGrid:
         rows = order[found].where(keys[found] == wanted, len(self)).T
         return torch.empty_like(rows, memory_format=torch.contiguous_format).index_copy_(0, order, rows)
 
-    @cached_property
+    @property
     def coarsening(self) -> "Subdivision":
         """This grid as the children of one with voxels twice as large."""
+        parents, slots = self._parents_and_slots
+        return Subdivision(parents, self, slots)
+
+    @cached_property
+    def _parents_and_slots(self) -> tuple["SparseGrid", Int64[Tensor, " voxel"]]:
+        """Kept apart from their `Subdivision`, which refers back here and would keep the grid in memory."""
         parents, parent = SparseGrid.around(self.coordinates >> 1)
         x, y, z = (self.coordinates & 1).T
-        return Subdivision(parents, self, 8 * parent + 4 * x + 2 * y + z)
+        return parents, 8 * parent + 4 * x + 2 * y + z
 
     def within(self, other: "SparseGrid", span: int) -> Bool[Tensor, " voxel"]:
         """Which voxels lie in one of another grid, whose voxels are `span` times as large."""

@@ -4,6 +4,7 @@ Started plainly it uses the CPU or one GPU; under `accelerate launch`, several G
 """
 
 import copy
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,9 @@ from scube.training.optimizer import Muon
 WARMUP_STEPS = 60
 EMA_DECAY = 0.997
 CHECKPOINT_SECONDS = 120
+# oneDNN keeps a kernel for each shape that it meets. Sparse batches never repeat one, and at the default
+# sizes of its caches they fragment the heap by gigabytes.
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 class Recipe(Protocol):
@@ -56,6 +60,7 @@ class Clock:
 
 def train(recipe: Recipe, run: Path, minutes: float, seed: int = 0) -> Clock:
     """Train until the run has had this many minutes, and leave the averaged weights in its folder."""
+    os.environ.update(KERNEL_CACHES)
     accelerator = Accelerator(
         mixed_precision="bf16" if fast_dtype(choose_device(None)) == torch.bfloat16 else "no"
     )

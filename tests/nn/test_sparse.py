@@ -1,3 +1,5 @@
+import weakref
+
 import torch
 import torch.nn.functional as F
 from hypothesis import given
@@ -68,3 +70,11 @@ def test_subdividing_a_coarsened_grid_restores_it(seed):
 def test_neighbours_are_found_once_for_a_grid():
     grid, _ = random_grid(0)
     assert grid.neighbours is grid.neighbours
+
+
+def test_a_coarsened_grid_is_freed_without_the_garbage_collector():
+    grid = SparseGrid(torch.zeros(1, 3, dtype=torch.long))
+    assert grid.coarsening.parents is grid.coarsening.parents
+    reference = weakref.ref(grid)
+    del grid
+    assert reference() is None
