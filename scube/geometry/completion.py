@@ -166,10 +166,10 @@ def _without_scraps(coarse: Voxels) -> Voxels:
 
 
 def _joined(seen: VoxelGrid, parts: Sequence[tuple[Voxels, int]]) -> VoxelGrid:
-    """Add imagined voxels of each span, except where there are seen ones. They have no colour yet."""
+    """Add imagined voxels of each span, except where there are fine ones already. They have no colour yet."""
     grids = [seen]
     for voxels, span in parts:
-        occupied = SparseGrid(seen.indices.long() // span)
+        occupied = SparseGrid(torch.cat([grid.indices[grid.spans == 1] for grid in grids]).long() // span)
         voxels = voxels[~voxels.grid.within(occupied, 1)]
         labels = voxels.labels.byte()
         indices, spans = (voxels.grid.coordinates * span).short(), torch.full_like(labels, span)
